@@ -42,6 +42,18 @@ function collections.holds(list, value)
   return false
 end
 
+---@param text string
+---@param patterns string[]
+---@return boolean
+function collections.matches_any(text, patterns)
+  for _, pattern in ipairs(patterns) do
+    if text:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
 ---@generic T
 ---@param list T[]
 ---@param is_wanted fun(item: T): any

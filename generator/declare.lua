@@ -29,4 +29,12 @@ function declare.declarer(role, combine)
   end
 end
 
+---@param declaration Declaration
+---@return table keys those that the user wrote
+function declare.written_keys(declaration)
+  local keys = collections.copy(declaration, "name", "role", "combine", "line", "data_file")
+  keys.file = declaration.data_file
+  return keys
+end
+
 return declare

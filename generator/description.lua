@@ -1,7 +1,8 @@
 -- Checks the table given to hone.kernel, and fills in its defaults.
+local declare = require "generator.declare"
 local element = require "generator.element"
 local fault = require "generator.fault"
-local sorted_keys = require "generator.sorted_keys"
+local mistake = require "generator.mistake"
 
 local description = {}
 
@@ -13,11 +14,11 @@ local description = {}
 local DEFAULT_SIZE = 1 << 20
 local MOST_ARGUMENTS = 60
 local KEYS = {
-  name = "string", summary = "string", problem = "table", types = "table", sweep = "table",
-  args = "table", range = "table", body = "function",
+  name = "string!", summary = "string", problem = "table", types = "table", sweep = "table",
+  args = "table!", range = "table", body = "function!",
 }
-local AMOUNT = "number or string"
-local FILL = "number or table"
+local AMOUNT = "number|string"
+local FILL = "number|table"
 local ARGUMENT_KEYS = {
   input = { type = "string", count = AMOUNT, fill = FILL },
   output = { type = "string", count = AMOUNT, rtol = "number", atol = "number" },
@@ -26,22 +27,15 @@ local ARGUMENT_KEYS = {
   reduction = { type = "string", rtol = "number", atol = "number" },
 }
 local FILL_KEYS = { low = "number", high = "number", whole = "boolean", constant = "number" }
-local RECORDED = { role = true, name = true, file = true, line = true, combine = true }
 
 ---@param place Place
 ---@param owner string
 ---@param record table
----@param kinds table<string, string>
----@param ignored? table<string, boolean>
-local function check_keys(place, owner, record, kinds, ignored)
-  for _, key in ipairs(sorted_keys(record)) do
-    local kind = kinds[key]
-    if kind and not kind:find(type(record[key])) then
-      fault.at(place, "'%s' of %s must be a %s, not a %s", key, owner, kind, type(record[key]))
-    elseif not kind and not (ignored and ignored[key]) then
-      local advice = fault.suggest(key, sorted_keys(kinds))
-      fault.at(place, "%s has no key '%s'%s", owner, tostring(key), advice)
-    end
+---@param shape table<string, string> as mistake.check_keys takes
+local function check_keys(place, owner, record, shape)
+  local is_right, problem = pcall(mistake.check_keys, record, shape, owner)
+  if not is_right then
+    fault.at(place, "%s", mistake.text(problem))
   end
 end
 
@@ -49,7 +43,7 @@ end
 ---@param name any
 local function check_type(place, name)
   if name == "bool" or not element.facts[name] then
-    fault.at(place, "unknown type '%s'%s", tostring(name), fault.suggest(name, element.names))
+    fault.at(place, "unknown type '%s'; %s", name, mistake.advice(name, element.names))
   end
 end
 
@@ -59,7 +53,8 @@ local function check_argument(declaration)
   if declaration.data_file then
     fault.at(declaration, "only hone.external reads arrays from files; give %s a fill", name)
   end
-  check_keys(declaration, name, declaration, ARGUMENT_KEYS[declaration.role], RECORDED)
+  local owner = ("hone.%s '%s'"):format(declaration.combine or declaration.role, name)
+  check_keys(declaration, owner, declare.written_keys(declaration), ARGUMENT_KEYS[declaration.role])
   check_type(declaration, declaration.type or "f32")
   local fill = type(declaration.fill) == "number" and { constant = declaration.fill }
     or declaration.fill
@@ -115,11 +110,6 @@ function description.check(given)
     or fault.caller()
 
   check_keys(place, "hone.kernel", given, KEYS)
-  for _, key in ipairs { "name", "args", "body" } do
-    if not given[key] then
-      fault.at(place, "hone.kernel needs '%s'", key)
-    end
-  end
   if not given.name:find("^%a[%w_]*$") then
     fault.at(place, "the name '%s' must be a letter, then letters, digits or _", given.name)
   elseif given.range and #given.range ~= 2 then

@@ -1,6 +1,6 @@
 -- Typical devices, so that a variant can be shown, or a space counted, with no such device here.
 local collections = require "generator.collections"
-local fault = require "generator.fault"
+local mistake = require "generator.mistake"
 
 local devices = {}
 
@@ -49,7 +49,7 @@ end
 ---@return Device
 function devices.typical(target, arch)
   if not collections.holds(TARGETS, target) then
-    error(("unknown target '%s'%s"):format(target, fault.suggest(target, TARGETS)), 0)
+    mistake.unknown("target", target, TARGETS)
   end
   local backend = GPUS[target] and target or "cpu"
   local name = ("a typical %s %s"):format(target, GPUS[target] and "GPU" or "CPU")

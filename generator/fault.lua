@@ -48,14 +48,4 @@ function fault.raise(format, ...)
   fault.at(fault.caller(), format, ...)
 end
 
----The end of a message about an unknown word: the nearest valid one, or else all of them.
----@param word any
----@param names string[]
----@return string
-function fault.suggest(word, names)
-  local nearest = require("host").nearest(tostring(word), names)
-  return nearest and ("; did you mean '%s'?"):format(nearest)
-    or "; choose from " .. table.concat(names, ", ")
-end
-
 return fault

@@ -1,6 +1,7 @@
 -- Errors in what a user wrote or typed. They carry no position of hone's own; spec/sandbox.lua adds
 -- the user's, for which `quote` says what text to look for in their file.
 local host = require "host"
+local sorted_keys = require "generator.sorted_keys"
 
 local mistake = {}
 
@@ -63,19 +64,6 @@ function mistake.show(value)
   return tostring(value)
 end
 
----@param record table
----@return string[]
-function mistake.sorted_keys(record)
-  local keys = {}
-  for key in pairs(record) do
-    if type(key) == "string" then
-      keys[#keys + 1] = key
-    end
-  end
-  table.sort(keys)
-  return keys
-end
-
 ---What to say after a word that is not among `choices`: the nearest, and what there is.
 ---@param word any
 ---@param choices Value[]
@@ -111,15 +99,15 @@ function mistake.check_keys(record, shape, what)
   if type(record) ~= "table" then
     mistake.raise("%s must be a table, not %s", what, mistake.show(record))
   end
-  for _, key in ipairs(mistake.sorted_keys(record)) do
+  for _, key in ipairs(sorted_keys(record)) do
     if not shape[key] then
-      mistake.unknown(what .. " key", key, mistake.sorted_keys(shape))
+      mistake.unknown(what .. " key", key, sorted_keys(shape))
     elseif not shape[key]:find(type(record[key]), 1, true) then
       local wanted = shape[key]:gsub("!", ""):gsub("|", " or a ")
       mistake.at(key, "%s: `%s` must be a %s, not %s", what, key, wanted, mistake.show(record[key]))
     end
   end
-  for _, key in ipairs(mistake.sorted_keys(shape)) do
+  for _, key in ipairs(sorted_keys(shape)) do
     if record[key] == nil and shape[key]:find("!$") then
       mistake.raise("%s needs `%s`", what, key)
     end

@@ -27,10 +27,7 @@ local PATTERNS = {
 ---@param name string
 ---@return string
 function names.safe(name)
-  local is_taken = RESERVED[name]
-  for _, pattern in ipairs(PATTERNS) do
-    is_taken = is_taken or name:find(pattern)
-  end
+  local is_taken = RESERVED[name] or collections.matches_any(name, PATTERNS)
   return is_taken and name .. "_arg" or name
 end
 

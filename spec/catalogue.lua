@@ -4,6 +4,7 @@ local files = require "spec.files"
 local host = require "host"
 local mistake = require "generator.mistake"
 local sandbox = require "spec.sandbox"
+local sorted_keys = require "generator.sorted_keys"
 
 local catalogue = {}
 
@@ -26,7 +27,7 @@ local function hone_for(script)
   end
   return setmetatable(hone, {
     __index = function(_, name)
-      mistake.unknown("function of `hone`,", name, mistake.sorted_keys(hone))
+      mistake.unknown("function of `hone`,", name, sorted_keys(hone))
     end,
   })
 end

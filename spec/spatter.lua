@@ -5,6 +5,7 @@ local host = require "host"
 local mistake = require "generator.mistake"
 local moves = require "generator.spatter.moves"
 local pattern = require "generator.spatter.pattern"
+local sorted_keys = require "generator.sorted_keys"
 
 local spatter = {}
 
@@ -44,7 +45,7 @@ end
 ---@param value any
 ---@return boolean
 local function is_array(value)
-  return type(value) == "table" and #mistake.sorted_keys(value) == 0
+  return type(value) == "table" and type(next(value)) ~= "string"
 end
 
 ---@param value any
@@ -103,7 +104,7 @@ local function problem_of(given, positions, options, configurations)
     mistake.raise("it must be an object, not %s", type(given) == "table" and "an array"
       or mistake.show(given))
   end
-  for _, key in ipairs(mistake.sorted_keys(NUMBERS)) do
+  for _, key in ipairs(sorted_keys(NUMBERS)) do
     given[key] = given[key] ~= nil and whole(given[key], NUMBERS[key], key) or nil
   end
   if type(given.name or "") ~= "string" then

@@ -6,6 +6,7 @@ local collections = require "generator.collections"
 local levels = require "generator.roofline.levels"
 local mistake = require "generator.mistake"
 local problems = require "spec.problems"
+local sorted_keys = require "generator.sorted_keys"
 local tour = require "spec.tour"
 
 local survey = {}
@@ -207,7 +208,7 @@ function survey.plan(request)
     jobs[#jobs + 1] = { kernel = CEILINGS_KERNEL, words = stop.words, stops = {}, parts = parts }
   end
   wanted[CEILINGS_KERNEL] = nil
-  for _, name in ipairs(mistake.sorted_keys(wanted)) do
+  for _, name in ipairs(sorted_keys(wanted)) do
     local is_fit, job = pcall(job_of, name, catalogue.built_in(name), device, request.devices or {})
     jobs[#jobs + 1] = is_fit and job or { kernel = name, skipped = mistake.text(job) }
   end

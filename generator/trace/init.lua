@@ -4,6 +4,7 @@
 local Graph = require "generator.trace.graph"
 local element = require "generator.element"
 local fault = require "generator.fault"
+local mistake = require "generator.mistake"
 local value = require "generator.trace.value"
 
 local trace = {}
@@ -172,7 +173,7 @@ local function variables_of(state, args, size, constants)
     for _, argument in ipairs(args) do
       table.insert(known, argument.declaration.name)
     end
-    fault.raise("the kernel has no argument '%s'%s", tostring(name), fault.suggest(name, known))
+    fault.raise("the kernel has no argument '%s'; %s", name, mistake.advice(name, known))
   end
 
   local variables = {}

@@ -3,6 +3,7 @@
 local element = require "generator.element"
 local equality = require "generator.trace.equality"
 local fault = require "generator.fault"
+local mistake = require "generator.mistake"
 
 local value = {}
 
@@ -382,7 +383,7 @@ end
 ---@return Symbol
 function value.convert(x, type)
   if type == "bool" or not element.facts[type] then
-    fault.raise("unknown type '%s'%s", tostring(type), fault.suggest(type, element.names))
+    fault.raise("unknown type '%s'; %s", type, mistake.advice(type, element.names))
   elseif not value.is_symbol(x) then
     check_operand(x)
     fault.raise("hone.convert takes a value of the kernel; a Lua number needs no type")

@@ -85,10 +85,8 @@ end
 local function check_config(config, schedule)
   local unchecked = without(config, "baseline")
   for _, parameter in ipairs(schedule) do
-    for _, value in ipairs(parameter.values) do
-      if config[parameter.name] == value then
-        unchecked[parameter.name] = nil
-      end
+    if collections.holds(parameter.values, config[parameter.name]) then
+      unchecked[parameter.name] = nil
     end
   end
   assert(next(unchecked) == nil and (config.baseline or true) == true)

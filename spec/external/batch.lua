@@ -7,11 +7,13 @@
 -- the runtime compiles Code.alone.
 local collections = require "generator.collections"
 local lexer = require "spec.external.lexer"
-local mistake = require "generator.mistake"
 local names = require "spec.external.names"
 local outline = require "spec.external.outline"
+local sorted_keys = require "generator.sorted_keys"
 
 local batch = {}
+
+local matches_any = collections.matches_any
 
 local PLAIN_DIRECTIVES = collections.set [[
   if ifdef ifndef elif else endif define undef line error warning
@@ -44,18 +46,6 @@ local TYPE_WORDS = collections.set [[
 ---@field macros string[] those that it defines or undefines
 ---@field names string[] C: those to rename. GPU: functions that may overload the toolchain's
 ---@field backend Backend
-
----@param text string
----@param patterns string[]
----@return boolean
-local function matches_any(text, patterns)
-  for _, pattern in ipairs(patterns) do
-    if text:find(pattern) then
-      return true
-    end
-  end
-  return false
-end
 
 ---@param text string
 ---@return boolean
@@ -140,7 +130,7 @@ local function touched_macros(of, build)
   for _, macro in ipairs(build.macros) do
     touched[macro.name] = true
   end
-  return mistake.sorted_keys(touched)
+  return sorted_keys(touched)
 end
 
 ---@param name string

@@ -5,6 +5,8 @@ local expression = require "spec.expression"
 local fingerprint = require "spec.external.fingerprint"
 local mistake = require "generator.mistake"
 local plan = require "spec.external.plan"
+local sorted_keys = require "generator.sorted_keys"
+local written_keys = require("generator.declare").written_keys
 
 local declare = {}
 
@@ -87,7 +89,7 @@ local function checked_names(record, key)
     end
     plan.check_name(name)
   end
-  return mistake.sorted_keys(record or {})
+  return sorted_keys(record or {})
 end
 
 ---@param problem table?
@@ -138,14 +140,6 @@ local function tolerance_of(record)
   end
   local given = record.rtol or record.atol or record.stol
   return given and { rtol = record.rtol, atol = record.atol, stol = record.stol }
-end
-
----@param declaration Declaration
----@return table keys those that the user wrote
-local function written_keys(declaration)
-  local keys = collections.copy(declaration, "name", "role", "line", "data_file") --[[@as table]]
-  keys.file = declaration.data_file
-  return keys
 end
 
 ---@param declaration Declaration

@@ -3,6 +3,7 @@
 local files = require "spec.files"
 local host = require "host"
 local mistake = require "generator.mistake"
+local sorted_keys = require "generator.sorted_keys"
 
 local flags = {}
 
@@ -75,7 +76,7 @@ function flags.fill(written, values)
   for _, flag in ipairs(written) do
     local text = flag:gsub(PLACEHOLDER, function(name)
       if values[name] == nil then
-        mistake.unknown("parameter in `flags`,", name, mistake.sorted_keys(values))
+        mistake.unknown("parameter in `flags`,", name, sorted_keys(values))
       end
       return tostring(values[name])
     end)

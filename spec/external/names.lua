@@ -2,7 +2,7 @@
 -- Both functions give nil where a declaration could hide a name from them.
 local collections = require "generator.collections"
 local outline = require "spec.external.outline"
-local sorted = require("generator.mistake").sorted_keys
+local sorted_keys = require "generator.sorted_keys"
 
 local names = {}
 
@@ -88,7 +88,7 @@ function names.to_merge(of, entry, replacements)
     end
   end
   found[kernel] = nil
-  return sorted(found)
+  return sorted_keys(found)
 end
 
 ---@param of Outline
@@ -169,7 +169,7 @@ function names.to_rename(of, entry, replacements)
       end
     end
   end
-  return found[entry] and sorted(found) or nil
+  return found[entry] and sorted_keys(found) or nil
 end
 
 return names

@@ -4,6 +4,7 @@
 local expression = require "spec.expression"
 local mistake = require "generator.mistake"
 local operations = require "spec.python.operations"
+local sorted_keys = require "generator.sorted_keys"
 
 local translate = {}
 
@@ -134,7 +135,7 @@ end
 
 function rules.name(tree, context)
   return context.names[tree.name]
-    or mistake.unknown("name", tree.name, mistake.sorted_keys(context.names)) --[[@as Term]]
+    or mistake.unknown("name", tree.name, sorted_keys(context.names)) --[[@as Term]]
 end
 
 function rules.list(tree, context)
@@ -144,7 +145,7 @@ end
 function rules.call(tree, context)
   local known = operations.functions[tree.name]
   if not known then
-    local names = table.concat(mistake.sorted_keys(operations.functions), ", ")
+    local names = table.concat(sorted_keys(operations.functions), ", ")
     mistake.raise("the function '%s' is not supported; there are %s", tree.name, names)
   elseif #tree < known[2] or #tree > known[3] then
     mistake.raise("%s cannot take %d arguments", tree.name, #tree)

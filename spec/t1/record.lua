@@ -1,6 +1,7 @@
 -- Checked access to the objects of a T1 file. Tools add keys of their own, so others are let be.
 local host = require "host"
 local mistake = require "generator.mistake"
+local sorted_keys = require "generator.sorted_keys"
 
 local record = {}
 
@@ -28,7 +29,7 @@ end
 function record.need(object, key, types, owner)
   local value = record.get(object, key, types)
   if value == nil then
-    local nearest = host.nearest(key, mistake.sorted_keys(object))
+    local nearest = host.nearest(key, sorted_keys(object))
     local advice = nearest and (" (it has '%s')"):format(nearest) or ""
     mistake.at(nearest, "%s needs %s%s", owner, key, advice)
   end
@@ -43,7 +44,7 @@ end
 ---@return T
 function record.choose(key, value, choices)
   if choices[value] == nil then
-    local names = table.concat(mistake.sorted_keys(choices), ", ")
+    local names = table.concat(sorted_keys(choices), ", ")
     mistake.at(value, "%s %s is not supported; hone takes %s", key, mistake.show(value), names)
   end
   return choices[value]

@@ -4,6 +4,7 @@
 -- hone are run, and so are cc and a program just built, unless their block needs some other tool.
 -- A block of Lua or C whose first line is a comment holding a file name is saved under that name.
 local emulator = require "tests.support.emulator"
+local matches_any = require("generator.collections").matches_any
 local system = require "tests.support.system"
 
 local GPU_SIGNS = { "device cuda", "device hip", "pinned", "_wc", "convolution", "b cuda" }
@@ -17,15 +18,6 @@ local SHORTER = {
   { command = "roofline", words = "iterations=0,8", unless = { "iterations=", "%-%-ceilings" } },
   { command = "survey", words = "triad", unless = { "survey %a" } },
 }
-
-local function matches_any(text, patterns)
-  for _, pattern in ipairs(patterns) do
-    if text:find(pattern) then
-      return true
-    end
-  end
-  return false
-end
 
 -- The same command on a problem a thousandth the size, with a short search.
 local function shrink(line)
