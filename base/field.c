@@ -101,58 +101,10 @@ void field_add(json_t *record, const char *key, int64_t amount)
     json_object_set_new(record, key, json_integer(field_integer(record, key) + amount));
 }
 
-/* Bytes that are not UTF-8 are read as Latin-1, which keeps unlike strings unlike. */
-static json_t *as_unicode(const char *bytes, size_t size)
-{
-    json_t *string = json_stringn(bytes, size);
-    if (string) return string;
-
-    char *text = memory_new(size, 2);
-    size_t length = 0;
-    for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        if (byte >= 0x80) text[length++] = (char)(0xc0 | byte >> 6);
-        text[length++] = (char)(byte >= 0x80 ? byte & 0xbf : byte);
-    }
-    string = json_stringn(text, length);
-    free(text);
-    return string;
-}
-
-static json_t *unicode_copy(const json_t *value)
-{
-    if (json_is_string(value))
-        return as_unicode(json_string_value(value), json_string_length(value));
-
-    json_t *member;
-    if (json_is_array(value)) {
-        json_t *copy = json_array();
-        size_t i;
-        json_array_foreach (value, i, member) json_array_append_new(copy, unicode_copy(member));
-        return copy;
-    }
-    if (json_is_object(value)) {
-        json_t *copy = json_object();
-        const char *key;
-        json_object_foreach ((json_t *)value, key, member) {
-            json_t *name = as_unicode(key, strlen(key));
-            json_object_set_new(copy, json_string_value(name), unicode_copy(member));
-            json_decref(name);
-        }
-        return copy;
-    }
-    return json_deep_copy(value);
-}
-
 char *field_dump_with(const json_t *value, size_t flags)
 {
     if (!value) return text_format("null");
     char *text = json_dumps(value, flags | JSON_ENCODE_ANY);
-    if (text) return text;
-
-    json_t *copy = unicode_copy(value);
-    text = json_dumps(copy, flags | JSON_ENCODE_ANY);
-    json_decref(copy);
     assert(text);
     return text;
 }

@@ -39,7 +39,7 @@ void field_copy(json_t *to, const json_t *from, const char *keys);
 /* Compact with sorted keys, so that equal values give equal text. The caller frees it. */
 char *field_dump(const json_t *value) __attribute__((returns_nonnull));
 
-/* The same with Jansson's `flags`. In both, a string that is not UTF-8 is read as Latin-1. */
+/* The same with Jansson's `flags`. In both, every string must be UTF-8. */
 char *field_dump_with(const json_t *value, size_t flags) __attribute__((returns_nonnull));
 
 #endif

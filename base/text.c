@@ -62,10 +62,12 @@ bool text_starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-size_t text_mark_size(const char *text)
+bool text_check_utf8(const char *what, const char *text, size_t size, struct error *error)
 {
-    static const char mark[] = "\xef\xbb\xbf";
-    return text_starts_with(text, mark) ? strlen(mark) : 0;
+    json_t *string = json_stringn(text, size);
+    if (!string) return FAIL(error, STATUS_USAGE, "%s is not UTF-8 text: '%.200s'", what, text);
+    json_decref(string);
+    return true;
 }
 
 static bool same_letter(char a, char b)

@@ -17,8 +17,8 @@ json_t *text_printable(const char *text);
 
 bool text_starts_with(const char *text, const char *start);
 
-/* The bytes of the UTF-8 byte-order mark that `text` starts with, or 0. */
-size_t text_mark_size(const char *text);
+/* Fails with STATUS_USAGE, calling it `what`, unless the text is UTF-8 as JSON's must be. */
+bool text_check_utf8(const char *what, const char *text, size_t size, struct error *error);
 
 /* The string in the array `names` that is nearest to `word` (borrowed), or NULL if none is near. */
 const char *text_nearest(const char *word, const json_t *names);

@@ -10,6 +10,7 @@
 
 enum { CHUNK_BYTES = 1 << 20, MOST_MIB = 512 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define CACHE_KEY "\"cache\""
 #define CACHE_CLOSING "}}"
 
@@ -94,7 +95,7 @@ json_t *recorded_text_parse(const char *path, struct error *error)
     size_t size = 0;
     char *text = unpack(path, &size, error);
     if (!text) return NULL;
-    size_t skipped = text_mark_size(text);
+    size_t skipped = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     size = mend(text + skipped, size - skipped);
     json_error_t cause;
     json_t *value = json_loadb(text + skipped, size, 0, &cause);

@@ -51,17 +51,25 @@ function mistake.within(place, action, ...)
   error(outcome[2], 0)
 end
 
+---The first `bytes` of a text, less a character that they would split.
+---@param text string
+---@param bytes integer
+---@return string
+function mistake.start_of(text, bytes)
+  return #text > bytes and text:sub(1, utf8.offset(text, 0, bytes + 1) - 1) or text
+end
+
 ---A value as a message shows it.
 ---@param value any
 ---@return string
 function mistake.show(value)
   if type(value) == "string" then
     local cut = #value > LONGEST_TEXT_SHOWN and "..." or ""
-    return "'" .. value:sub(1, LONGEST_TEXT_SHOWN) .. cut .. "'"
+    return "'" .. mistake.start_of(value, LONGEST_TEXT_SHOWN) .. cut .. "'"
   elseif type(value) == "table" or type(value) == "function" then
     return "a " .. type(value)
   end
-  return tostring(value)
+  return type(value) == "userdata" and "null" or tostring(value) -- as JSON's arrays hold it
 end
 
 ---What to say after a word that is not among `choices`: the nearest, and what there is.

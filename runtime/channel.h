@@ -1,4 +1,4 @@
-/* JSON messages over a stream socket. Strings arrive byte for byte, even if they are not UTF-8. */
+/* JSON messages over a stream socket. */
 #ifndef HONE_RUNTIME_CHANNEL_H
 #define HONE_RUNTIME_CHANNEL_H
 

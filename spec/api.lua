@@ -1,6 +1,7 @@
 -- What the tuner may ask of Lua; docs/architecture.md lists it. Each function takes one table, and
 -- specs and plans stay here, behind integer handles. Modules load on first use, to start quickly.
 local collections = require "generator.collections"
+local host = require "host"
 local mistake = require "generator.mistake"
 
 local api = {}
@@ -125,7 +126,7 @@ function api.describe(request)
 end
 
 ---@param request {plan: integer, only: string[]?}
----@return {parameters: ScheduleParameter[], codes: string, default: Config}
+---@return {parameters: ScheduleParameter[], codes: userdata, default: Config}
 function api.space(request)
   local build = require "spec.space.build"
   local record, only = find(request.plan), request.only or {}
@@ -137,7 +138,8 @@ function api.space(request)
     mistake.raise("the space is empty: no valid configuration of %s %s", record.spec.name, cause)
   end
   local default = build.nearest(space, plan.schedule, plan.default)
-  return { parameters = parameters, codes = build.pack(space.codes), default = default }
+  local codes = host.raw_bytes(build.pack(space.codes))
+  return { parameters = parameters, codes = codes, default = default }
 end
 
 ---@param request {plan: integer}

@@ -27,6 +27,7 @@ local function environment(names)
   for _, name in ipairs { "math", "string", "table", "utf8" } do
     library[name] = setmetatable({}, { __index = _G[name] })
   end
+  -- Standard output is for data alone.
   function library.print(...)
     local words = table.pack(...)
     for position = 1, words.n do

@@ -57,12 +57,9 @@ local function pattern_text(value, key)
   elseif not is_array(value) or next(value) == nil then
     mistake.raise("%s must be a string, or an array of at least one index", key)
   end
-  local indices, last = {}, 0
-  for position in pairs(value) do
-    last = math.max(last, position)
-  end
-  for position = 1, last do
-    indices[position] = whole(value[position], 0, ("%s: entry %d"):format(key, position - 1))
+  local indices = {}
+  for position, index in ipairs(value) do
+    indices[position] = whole(index, 0, ("%s: entry %d"):format(key, position - 1))
   end
   return table.concat(indices, ",")
 end
@@ -157,8 +154,7 @@ end
 ---@param options table<string, any>
 ---@return SpatterConfiguration[]
 function spatter.decode(text, options)
-  -- In an array, a null would vanish on its way into Lua; false is refused where it stands.
-  local list, reason = host.decode_json((text:gsub("([%[,]%s*)null%f[%W]", "%1false")))
+  local list, reason = host.decode_json(text)
   if reason then
     mistake.raise("%s", reason)
   elseif not is_array(list) or #list == 0 or #list > MOST_CONFIGURATIONS then

@@ -179,6 +179,7 @@
 ---@field digest_file fun(path: string): string?, string?
 ---@field decode_json fun(text: string): any?, string? the message gives line and column
 ---@field encode_json fun(value: any): string compact, with sorted keys
+---@field raw_bytes fun(bytes: string): userdata crosses into C as a string that need not be text
 ---@field nearest fun(word: string, names: string[]): string?
 ---@field real_path fun(path: string): string?, string?
 ---@field list fun(folder: string): string[]?, string? its entries that are not hidden, sorted

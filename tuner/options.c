@@ -131,6 +131,10 @@ static json_t *parse_value(const struct option_entry *entry, const char *text, s
     case OPTION_CHOICE:
         return parse_choice(entry, text, error);
     default:
+        /* A file's name may hold any bytes. */
+        if (strcmp(entry->value, "FILE") != 0 &&
+            !text_check_utf8(entry->name, text, strlen(text), error))
+            return NULL;
         return json_string_nocheck(text);
     }
 }

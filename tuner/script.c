@@ -1,6 +1,5 @@
 #include "tuner/script.h"
 
-#include "base/field.h"
 #include "base/memory.h"
 #include "tuner/lua/convert.h"
 #include "tuner/lua/host.h"
@@ -34,15 +33,6 @@ static void *allocate(void *owner, void *block, size_t old_size, size_t size)
     return resized;
 }
 
-/* Users' specs may print; standard output is for data alone. */
-static const char messages_to_stderr[] =
-    "io.output(io.stderr)\n"
-    "function print(...)\n"
-    "  local words = table.pack(...)\n"
-    "  for i = 1, words.n do words[i] = tostring(words[i]) end\n"
-    "  io.stderr:write(table.concat(words, '\\t'), '\\n')\n"
-    "end\n";
-
 static int open_libraries(lua_State *lua)
 {
     luaL_openlibs(lua);
@@ -55,19 +45,24 @@ static int open_libraries(lua_State *lua)
     lua_pushcfunction(lua, host_search_embedded);
     lua_rawseti(lua, -2, 1);
     lua_setfield(lua, -2, "searchers");
-    return luaL_dostring(lua, messages_to_stderr) ? lua_error(lua) : 0;
+    return 0;
 }
 
 /* Takes the Lua error from the top of the stack. */
 static void read_error(lua_State *lua, struct error *error)
 {
-    json_t *fault = convert_read(lua, -1, error);
-    const char *message =
-        json_is_string(fault) ? json_string_value(fault) : field_text(fault, "message");
-    enum status status = (enum status)field_integer(fault, "status");
+    enum status status = STATUS_OK;
+    if (lua_istable(lua, -1)) {
+        lua_pushliteral(lua, "status");
+        lua_rawget(lua, -2);
+        status = (enum status)lua_tointeger(lua, -1);
+        lua_pushliteral(lua, "message");
+        lua_rawget(lua, -3);
+    }
+    /* It may quote any bytes, so it does not go by way of JSON. */
+    const char *message = lua_type(lua, -1) == LUA_TSTRING ? lua_tostring(lua, -1) : "";
     error_set(error, status == STATUS_OK ? STATUS_USAGE : status, "%s",
               message[0] ? message : "a Lua error with no message");
-    json_decref(fault);
 }
 
 struct script *script_create(struct error *error)

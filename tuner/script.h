@@ -1,8 +1,9 @@
 /* The way into the embedded Lua: call a function of spec/api.lua with JSON, and get JSON back.
  *
  * Sequences become arrays and other tables objects, with sorted keys; an empty table is an empty
- * array. Integers and floats stay apart, strings may hold any bytes, and JSON null is nil.
- * Functions inside a returned table are left out. */
+ * array. Integers and floats stay apart. JSON null is nil, but in an array a userdata that keeps
+ * its place. Returned strings must be UTF-8, unless made by host.raw_bytes. Functions inside a
+ * returned table are left out. */
 #ifndef HONE_TUNER_SCRIPT_H
 #define HONE_TUNER_SCRIPT_H
 

@@ -25,7 +25,10 @@ enum { DEFAULT_LIMIT_MB = 512, IN_USE_S = 3600, CHECKSUM_SIZE = sizeof(struct di
 static bool claim(const char *folder, int stat_flags, struct error *error)
 {
     struct stat facts;
-    if (!file_make_folder(folder, error)) return false;
+    /* Children are told of it in JSON. */
+    if (!text_check_utf8("the cache's path", folder, strlen(folder), error) ||
+        !file_make_folder(folder, error))
+        return false;
     if (fstatat(AT_FDCWD, folder, &facts, stat_flags) != 0 || !S_ISDIR(facts.st_mode) ||
         facts.st_uid != geteuid() || ((facts.st_mode & 077) && chmod(folder, 0700) != 0))
         return FAIL(error, STATUS_FAILED, "%s belongs to another user", folder);

@@ -107,6 +107,9 @@ json_t *cc_identify(struct error *error)
         add(words, digest_program(name).hex);
         for (size_t i = 0; i < COUNT_OF(search_paths); i++)
             add(words, getenv(search_paths[i]) ? getenv(search_paths[i]) : "");
+        for (size_t i = 0; i < json_array_size(words); i++)
+            json_array_set_new(words, i,
+                               text_printable(json_string_value(json_array_get(words, i))));
         char *text = text_format("%.*s [%.8s]", (int)strcspn(version, "\n"), version,
                                  digest_json(words).hex);
         identity = text_printable(text);

@@ -1,6 +1,7 @@
 -- Parses the Python expressions of T1 files into trees. The grammar holds literals, lists,
 -- comprehensions, arithmetic, comparisons, logic, subscripts and calls, and no more.
 local lpeg = require "lpeg"
+local mistake = require "generator.mistake"
 
 local parse = {}
 
@@ -188,7 +189,7 @@ end
 ---@param source string
 ---@return string
 local function describe_failure(source)
-  local rest = source:sub(furthest, furthest + 20)
+  local rest = mistake.start_of(source:sub(furthest), 21)
   for _, refused in ipairs(REFUSED) do
     if rest:find(refused[1]) then
       return ("%s is not supported (at '%s')"):format(refused[2], rest)

@@ -29,8 +29,9 @@ local function parameter_of(declared)
     mistake.at(name, "the Values of %s are not a list", name)
   end
   for _, value in ipairs(values) do
-    if type(value) == "table" then
-      mistake.at(name, "a value of %s is a list, which no macro can hold", name)
+    if type(value) == "table" or type(value) == "userdata" then
+      local shown = type(value) == "table" and "a list" or "null"
+      mistake.at(name, "a value of %s is %s, which no macro can hold", name, shown)
     end
   end
   local parameter = plan.schedule_parameter(name, values)

@@ -24,12 +24,11 @@ TEST(reads_numbers_of_either_kind)
     json_decref(record);
 }
 
-TEST(dumps_latin_1_as_unicode)
+TEST(dumps_with_sorted_keys)
 {
-    json_t *record = json_pack("{s[os] si}", "z", json_string_nocheck("caf\xe9"), "é", "a", 1);
-    json_object_set_new_nocheck(record, "\xfc", json_true());
+    json_t *record = json_pack("{s[sf] si}", "z", "é", 0.1, "a", 1);
     char *text = field_dump(record);
-    assert_string_equal(text, "{\"a\":1,\"z\":[\"café\",\"é\"],\"ü\":true}");
+    assert_string_equal(text, "{\"a\":1,\"z\":[\"é\",0.10000000000000001]}");
     free(text);
     json_decref(record);
 }
@@ -63,7 +62,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_missing_fields_as_empty),
         cmocka_unit_test(reads_numbers_of_either_kind),
-        cmocka_unit_test(dumps_latin_1_as_unicode),
+        cmocka_unit_test(dumps_with_sorted_keys),
         cmocka_unit_test(sorts_a_list_and_leaves_the_array_alone),
         cmocka_unit_test(finds_only_whole_texts),
     };

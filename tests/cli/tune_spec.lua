@@ -213,12 +213,22 @@ describe("the cache of compiled code", function()
     assert.is_not_nil(document.wall.compile_s)
   end)
 
-  it("moves to TMPDIR if it cannot be made, even by a path that is not UTF-8", function()
+  it("moves to TMPDIR if it cannot be made", function()
     local scratch = system.scratch()
-    local temporary = scratch:path "caf\xe9"
+    local temporary = scratch:path "café"
     local env = { XDG_CACHE_HOME = scratch:write("file", ""), TMPDIR = temporary }
     assert.same({ ok = 5 }, scratch:json({ "tune", in_place }, env).results[1].counts)
     assert.is_true(system.exists(temporary))
+  end)
+
+  it("does the same for a home that is not named in UTF-8, where all else works", function()
+    local scratch = system.scratch()
+    local home = scratch:path "caf\xe9"
+    local env = { XDG_CACHE_HOME = home, TMPDIR = scratch.folder, CPATH = home }
+    local spec = scratch:write("caf\xe9/\xe9.lua", system.read(in_place))
+    scratch:write("caf\xe9/in_place.c", system.read(system.case "in_place.c"))
+    local document = scratch:json({ "tune", spec, "--db", home .. "/hone.db" }, env)
+    assert.same({ ok = 5 }, document.results[1].counts)
   end)
 
   it("loses nothing new while another tuner holds it", function()

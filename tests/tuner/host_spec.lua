@@ -2,11 +2,15 @@ local host = require "host"
 local system = require "tests.support.system"
 
 describe("host", function()
-  it("decodes JSON after a byte-order mark, and places a fault", function()
-    assert.same({ a = { 1, 2.5 } }, host.decode_json '\xef\xbb\xbf{"a": [1, 2.5],\r\n"b": null}')
+  it("decodes JSON, and places a fault", function()
+    assert.same({ a = { 1, 2.5 } }, host.decode_json '{"a": [1, 2.5],\r\n"b": null}')
     local value, message = host.decode_json '{\n"a": ]'
     assert.is_nil(value)
     assert.matches("^line 2, column 6: ", message)
+  end)
+
+  it("keeps the place of a null in an array", function()
+    assert.equal("[null,1,null]", host.encode_json(host.decode_json "[null, 1, null]"))
   end)
 
   it("encodes sequences as arrays and all else as objects", function()
@@ -20,6 +24,8 @@ describe("host", function()
     assert.error_matches(function() host.encode_json(cycle) end, "inner contains itself")
     assert.error_matches(function() host.encode_json { rtol = 1 / 0 } end, "rtol is not a finite")
     assert.error_matches(function() host.encode_json { [true] = 1 } end, "boolean cannot be a key")
+    assert.error_matches(function() host.encode_json { a = "\xe9" } end, "a is not UTF%-8")
+    assert.error_matches(function() host.encode_json { ["\xe9"] = 1 } end, "key is not UTF%-8")
   end)
 
   it("digests a file as it digests the bytes", function()

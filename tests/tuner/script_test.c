@@ -28,7 +28,7 @@ static json_t *random_value(struct random *random, int depth)
     case 1:
         return json_real(bits % 2 ? random_unit(bits) : (double)(bits % 100));
     case 2:
-        return json_stringn_nocheck((const char *)&bits, bits % sizeof bits);
+        return json_stringn("a\0é\0bc", bits % 2 ? 7 : bits % 3);
     case 3:
         return json_boolean(bits % 2);
     case 4: {
@@ -61,9 +61,9 @@ TEST(values_come_back_unchanged)
 
 TEST(keys_come_back_sorted_and_without_functions)
 {
-    json_t *library = script_call_in(*state, "_G", "require", json_string("utf8"), &error);
-    assert_int_equal(json_object_size(library), 1);
-    assert_non_null(json_object_get(library, "charpattern"));
+    json_t *library = script_call_in(*state, "_G", "require", json_string("io"), &error);
+    assert_int_equal(json_object_size(library), 3);
+    assert_true(json_is_null(json_object_get(library, "stdin")));
     json_decref(library);
 
     json_t *sent = json_pack("{si si si sn}", "c", 1, "a", 2, "b", 3, "d");
@@ -72,6 +72,19 @@ TEST(keys_come_back_sorted_and_without_functions)
     json_dumpb(received, text, sizeof text, JSON_COMPACT);
     assert_string_equal(text, "{\"a\":2,\"b\":3,\"c\":1}");
     json_decref(received);
+}
+
+TEST(only_raw_bytes_need_not_be_text)
+{
+    json_t *latin = json_string_nocheck("caf\xe9");
+    json_t *received = script_call_in(*state, "host", "raw_bytes", json_incref(latin), &error);
+    assert_true(json_equal(received, latin));
+    json_decref(received);
+
+    assert_null(script_call_in(*state, "_G", "assert", json_incref(latin), &error));
+    assert_string_equal(error.text, "a value is not UTF-8 text: 'caf\xe9'");
+    assert_null(script_call_in(*state, "_G", "error", latin, &error));
+    assert_string_equal(error.text, "caf\xe9");
 }
 
 TEST(errors_keep_their_status_and_message)
@@ -110,6 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_come_back_unchanged),
         cmocka_unit_test(keys_come_back_sorted_and_without_functions),
+        cmocka_unit_test(only_raw_bytes_need_not_be_text),
         cmocka_unit_test(errors_keep_their_status_and_message),
         cmocka_unit_test(modules_come_from_the_program_alone),
         cmocka_unit_test(refuses_a_runaway_allocation),

@@ -1,12 +1,22 @@
 #include "tuner/lua/convert.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <lauxlib.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { DEEPEST_NESTING = 200, SLOTS_PER_LEVEL = 4 };
+
+#define BYTES_TYPE "hone.bytes"
+
+void convert_push_bytes(lua_State *lua, const char *bytes, size_t size)
+{
+    memcpy(lua_newuserdatauv(lua, size, 0), bytes, size);
+    luaL_newmetatable(lua, BYTES_TYPE);
+    lua_setmetatable(lua, -2);
+}
 
 void convert_push(lua_State *lua, const json_t *value)
 {
@@ -23,7 +33,10 @@ void convert_push(lua_State *lua, const json_t *value)
         lua_createtable(lua, (int)json_array_size(value), 0);
         size_t i;
         json_array_foreach (value, i, member) {
-            convert_push(lua, member);
+            if (json_is_null(member))
+                lua_pushlightuserdata(lua, NULL);
+            else
+                convert_push(lua, member);
             lua_rawseti(lua, -2, (lua_Integer)i + 1);
         }
     } else if (json_is_string(value)) {
@@ -81,7 +94,7 @@ static json_t *read_object(lua_State *lua, size_t size, int depth, struct error 
             char *key = memory_checked(strdup(lua_tostring(lua, -1)));
             lua_pop(lua, 1);
             members[count] = (struct member){key, read_top(lua, key, depth, error)};
-            ok = members[count++].value != NULL;
+            ok = members[count++].value && text_check_utf8("a key", key, strlen(key), error);
         }
         lua_pop(lua, 1);
     }
@@ -124,7 +137,11 @@ static json_t *read_top(lua_State *lua, const char *name, int depth, struct erro
     case LUA_TBOOLEAN:
         return json_boolean(lua_toboolean(lua, -1));
     case LUA_TSTRING:
+        if (!text_check_utf8(name, lua_tostring(lua, -1), lua_rawlen(lua, -1), error)) return NULL;
         return json_stringn_nocheck(lua_tostring(lua, -1), lua_rawlen(lua, -1));
+    case LUA_TUSERDATA:
+        if (!luaL_testudata(lua, -1, BYTES_TYPE)) return json_null();
+        return json_stringn_nocheck(lua_touserdata(lua, -1), lua_rawlen(lua, -1));
     case LUA_TNUMBER: {
         if (lua_isinteger(lua, -1)) return json_integer(lua_tointeger(lua, -1));
         json_t *real = json_real(lua_tonumber(lua, -1));

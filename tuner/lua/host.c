@@ -72,11 +72,9 @@ static int decode_json(lua_State *lua)
 {
     size_t size;
     const char *text = luaL_checklstring(lua, 1, &size);
-    size_t skipped = text_mark_size(text);
 
     json_error_t fault;
-    json_t *value =
-        json_loadb(text + skipped, size - skipped, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
+    json_t *value = json_loadb(text, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, &fault);
     if (!value) {
         return push_failure(lua, lua_pushfstring(lua, "line %d, column %d: %s", fault.line,
                                                  fault.column, fault.text));
@@ -94,6 +92,14 @@ static int encode_json(lua_State *lua)
     json_decref(value);
     lua_pushstring(lua, text);
     free(text);
+    return 1;
+}
+
+static int raw_bytes(lua_State *lua)
+{
+    size_t size;
+    const char *bytes = luaL_checklstring(lua, 1, &size);
+    convert_push_bytes(lua, bytes, size);
     return 1;
 }
 
@@ -214,6 +220,7 @@ int luaopen_host(lua_State *lua)
         {"digest_file", digest_file},
         {"decode_json", decode_json},
         {"encode_json", encode_json},
+        {"raw_bytes", raw_bytes},
         {"list", list},
         {"nearest", nearest},
         {"real_path", real_path},

@@ -5,6 +5,7 @@
 #include "tuner/mpi/post.h"
 #include "tuner/mpi/registrar.h"
 #include "tuner/program.h"
+#include "tuner/results/cells.h"
 #include "tuner/tune/run.h"
 
 #include <limits.h>
@@ -43,7 +44,8 @@ static bool agree(bool sound, int rank, struct error *error)
 static bool join_crew(struct run *run)
 {
     json_t *identity = run_identity(run);
-    json_object_set(identity, "options", (json_t *)run->options);
+    /* As words, since the paths among them need not be UTF-8. */
+    json_object_set_new(identity, "options", results_words(run->options));
     crew_ranks = placement_crew(identity);
     json_decref(identity);
     int seat = 0;
