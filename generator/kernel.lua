@@ -137,7 +137,7 @@ local function plan_of(bound, problem, device)
   end
   local lowered, cases
   function job.cases()
-    cases = cases or workload.cases(bound, timed, lowered, device.backend)
+    cases = cases or workload.cases(bound, timed, lowered)
     return cases
   end
   local args = { table.unpack(timed.args) }

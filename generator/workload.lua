@@ -57,10 +57,9 @@ end
 ---@param small Case
 ---@param kernel Kernel
 ---@param turn integer
----@param backend Backend
-function workload.lay_out(small, kernel, turn, backend)
+function workload.lay_out(small, kernel, turn)
   local arrays, offsets = arrays_of(small.args, kernel), {}
-  local is_at_end = turn % 3 == 0 and backend == "cpu"
+  local is_at_end = turn % 3 == 0
   for position, array in ipairs(arrays) do
     -- Every fifth case keeps alignment, and another shifts all buffers alike.
     local shift = turn % 5 == 0 and 0 or turn % 5 == 2 and turn or turn * 7 + position * 13
@@ -133,9 +132,8 @@ end
 ---@param bound Binding
 ---@param timed KernelCase
 ---@param lowered Lowered
----@param backend Backend
 ---@return KernelCase[]
-function workload.cases(bound, timed, lowered, backend)
+function workload.cases(bound, timed, lowered)
   local kernel = bound.kernel
   local border = kernel.first + kernel.margin
   local sizes = { table.unpack(RAGGED_SIZES) }
@@ -160,7 +158,7 @@ function workload.cases(bound, timed, lowered, backend)
       end
     end
     if small then
-      workload.lay_out(small, kernel, turn, backend)
+      workload.lay_out(small, kernel, turn)
       table.insert(cases, small)
     end
   end

@@ -84,6 +84,10 @@ struct call {
     int threads;           /* CPU: the size of the OpenMP team */
 };
 
+/* A kind of memory on a GPU: its own, ending where any access faults. It is scarce, some devices
+ * have none, and its size must be a multiple of 256. */
+#define MEMORY_GUARDED "guarded"
+
 struct device;
 struct module;
 

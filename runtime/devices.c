@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { PROBE_LIMIT_S = 60 };
 
@@ -32,20 +33,27 @@ static void add_stamp(json_t *parts, const char *path)
         parts, json_sprintf("%lld %lld", (long long)facts.st_size, (long long)facts.st_mtime));
 }
 
+/* Many of the vendors' variables change the answer: MPS's cut the SMs, and HSA_OVERRIDE_GFX_VERSION
+ * changes the architecture. */
+static void add_variables(json_t *parts)
+{
+    static const char *const prefixes[] = {"LD_", "CUDA_", "GPU_", "HIP_", "HSA_", "ROC"};
+    json_t *variables = json_object();
+    for (char **setting = environ; *setting; setting++)
+        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+            if (strncmp(*setting, prefixes[i], strlen(prefixes[i])) == 0)
+                json_object_set_new(variables, digest_bytes(*setting, strlen(*setting)).hex,
+                                    json_true());
+    json_array_append_new(parts, variables);
+}
+
 /* All that decides what a driver would answer, short of the libraries that it turns out to use. */
 static struct digest circumstances(const struct backend *backend, bool *has_card)
 {
-    static const char *const variables[] = {"LD_LIBRARY_PATH",     "CUDA_HOME",
-                                            "CUDA_PATH",           "ROCM_PATH",
-                                            "CUDA_DEVICE_ORDER",   "CUDA_VISIBLE_DEVICES",
-                                            "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"};
     static const char *const files[] = {"/proc/sys/kernel/random/boot_id", "/proc/self/cgroup",
                                         "/proc/driver/nvidia/version"};
     json_t *parts = json_pack("[ss]", HONE_VERSION, backend->name);
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        json_array_append_new(parts, value ? text_printable(value) : json_null());
-    }
+    add_variables(parts);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         struct error ignored;
         size_t size = 0;
@@ -64,6 +72,8 @@ static struct digest circumstances(const struct backend *backend, bool *has_card
     glob(backend == &backend_hip ? "/dev/{kfd,dxg}" : "/dev/{nvidia[0-9]*,dxg,nvmap}", GLOB_BRACE,
          NULL, &nodes);
     *has_card = nodes.gl_pathc > 0;
+    /* A card can be cut into MIG instances with no reboot. */
+    glob("/proc/driver/nvidia/capabilities/gpu*/mig/gi*/ci*", GLOB_APPEND, NULL, &nodes);
     for (size_t i = 0; i < nodes.gl_pathc; i++)
         json_array_append_new(parts, json_string(nodes.gl_pathv[i]));
     globfree(&nodes);

@@ -120,7 +120,7 @@
 ---@field value? number scalars
 ---@field count? integer buffers: elements
 ---@field offset? integer bytes from a page boundary (on a GPU, from a multiple of 256)
----@field at_end? boolean CPU: ends at a guard page, in place of an offset
+---@field at_end? boolean ends at a guard page if the device has them, in place of an offset
 ---@field alias? string is the very same pointer as this other buffer, and has no memory of its own
 ---@field fill? Fill default: random, floats in [-1, 1) and integers of any bits
 ---@field memory? string "pinned" for host memory that a GPU reaches, "peer" for another GPU's;

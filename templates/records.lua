@@ -114,7 +114,7 @@ local function cases_of(job, problem)
   for turn, shape in ipairs(RAGGED_SHAPES) do
     local n, neighbours = table.unpack(shape)
     local shifted = case_of(job, n, neighbours, neighbours, n, turn % 2 == 0)
-    workload.lay_out(shifted, job.whole --[[@as Kernel]], turn, job.device.backend)
+    workload.lay_out(shifted, job.whole --[[@as Kernel]], turn)
     table.insert(cases, shifted)
     table.insert(cases, case_of(job, n, neighbours, neighbours, n, turn % 2 == 1))
   end

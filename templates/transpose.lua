@@ -64,7 +64,7 @@ local function cases_of(job, offset)
   cases[1].args[1].offset, cases[1].args[2].offset = offset, offset
   for turn, shape in ipairs(RAGGED_SHAPES) do
     table.insert(cases, case_of(shape[1], shape[2], job.size))
-    workload.lay_out(cases[#cases], job.callable --[[@as Kernel]], turn, job.device.backend)
+    workload.lay_out(cases[#cases], job.callable --[[@as Kernel]], turn)
   end
   for _, shape in ipairs(ALIGNED_SHAPES) do
     table.insert(cases, case_of(shape[1], shape[2], job.size))

@@ -113,12 +113,19 @@ static void add_include_folders(const struct gpu_vendor *vendor, json_t *options
     free(folder);
 }
 
-/* Older releases of both compilers have an older default. */
-static void add_dialect(const struct unit *unit, json_t *options)
+static bool sets_option(const char *flag, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(unit->flags); i++)
-        if (strstr(json_string_value(json_array_get(unit->flags, i)), "-std")) return;
-    json_array_append_new(options, json_string("-std=c++17"));
+    size_t length = strcspn(flag, "= ");
+    return length == strlen(name) && strncmp(flag, name, length) == 0;
+}
+
+bool gpu_has_flag(const struct unit *unit, const char *short_name, const char *long_name)
+{
+    for (size_t i = 0; i < json_array_size(unit->flags); i++) {
+        const char *flag = json_string_value(json_array_get(unit->flags, i));
+        if (sets_option(flag, short_name) || sets_option(flag, long_name)) return true;
+    }
+    return false;
 }
 
 enum outcome gpu_compile(const struct gpu_vendor *vendor, const struct unit *unit,
@@ -126,11 +133,15 @@ enum outcome gpu_compile(const struct gpu_vendor *vendor, const struct unit *uni
 {
     *out = (struct compiled){0};
     if (!open_compiler(vendor, error)) return OUTCOME_MACHINE;
+    json_t *options = json_array();
     /* The log is read only on failure, where warnings would crowd out the error. */
-    json_t *options = json_pack("[s]", "-w");
+    if (!gpu_has_flag(unit, "-w", "--disable-warnings"))
+        json_array_append_new(options, json_string("-w"));
+    /* Older releases of both compilers have an older default. */
+    if (!gpu_has_flag(unit, "-std", "--std"))
+        json_array_append_new(options, json_string("-std=c++17"));
     enum outcome outcome = OUTCOME_REFUSED;
     if (vendor->add_options(unit, options, error)) {
-        add_dialect(unit, options);
         add_include_folders(vendor, options);
         const char *quick = vendor->quick_option ? vendor->quick_option() : NULL;
         if (quick) {

@@ -19,6 +19,7 @@ static struct {
 #define BIND_DRIVER(name, cuda, hip, parameters) {#cuda, (void *)&driver.name, false},
 #define BIND_COMPILER(name, cuda, hip, parameters) {#cuda, (void *)&compiler.name, false},
 #define NUMBER_ATTRIBUTE(name, cuda, cuda_number, hip, hip_number) [name] = (cuda_number),
+#define NUMBER_ERROR(name, number) (number),
 
 /* clang-format off */
 static const struct library_entry driver_entries[] = {
@@ -55,6 +56,14 @@ static const char *describe(int result)
     return own.cuGetErrorString(result, &text) || !text ? "unknown error" : text;
 }
 
+static bool blames_machine(int result)
+{
+    static const int errors[] = {CUDA_MACHINE_ERRORS(NUMBER_ERROR)};
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (result == errors[i]) return true;
+    return false;
+}
+
 /* The driver makes a channel for each connection, and hone uses one stream. */
 static void tune_start(void)
 {
@@ -80,9 +89,11 @@ static bool add_facts(json_t *facts, int device, double bus_bytes_per_s, struct 
 {
     int major = 0;
     int minor = 0;
+    int integrated = 0;
     int version = 0;
     int result = driver.attribute(&major, CUDA_CAPABILITY_MAJOR, device);
     if (!result) result = driver.attribute(&minor, CUDA_CAPABILITY_MINOR, device);
+    if (!result) result = driver.attribute(&integrated, CUDA_INTEGRATED, device);
     if (!result) result = driver.version(&version);
     if (result) return FAIL(error, STATUS_FAILED, "cannot describe a GPU: %s", describe(result));
     if (compiler_version() / 1000 > version / 1000)
@@ -99,7 +110,8 @@ static bool add_facts(json_t *facts, int device, double bus_bytes_per_s, struct 
     json_object_set_new(facts, "driver",
                         strchr(release, '.') ? json_string(release)
                                              : version_text("CUDA", version));
-    if (bus_bytes_per_s > 0)
+    /* The clock and width that a Jetson reports come to a fraction of what its memory moves. */
+    if (!integrated && bus_bytes_per_s > 0)
         json_object_set_new(facts, "peak_bytes_per_s", json_real(2 * bus_bytes_per_s));
     return true;
 }
@@ -116,6 +128,21 @@ static int reach_peer(int peer)
     void *context = NULL;
     int result = own.cuDevicePrimaryCtxRetain(&context, peer);
     return result ? result : own.cuCtxEnablePeerAccess(context, 0);
+}
+
+static void *map_guarded_page(int device, size_t *page_bytes)
+{
+    const struct cuda_location location = {CUDA_LOCATION_DEVICE, device};
+    const struct cuda_allocation kind = {.type = CUDA_ALLOCATION_RESIDENT, .location = location};
+    const struct cuda_access access = {location, CUDA_ACCESS_READ_WRITE};
+    void *handle = NULL;
+    void *page = NULL;
+    int result = own.cuMemGetAllocationGranularity(page_bytes, &kind, CUDA_LEAST_GRANULARITY);
+    if (!result) result = own.cuMemCreate(&handle, *page_bytes, &kind, 0);
+    if (!result) result = own.cuMemAddressReserve(&page, 2 * *page_bytes, *page_bytes, NULL, 0);
+    if (!result) result = own.cuMemMap(page, *page_bytes, 0, handle, 0);
+    if (!result) result = own.cuMemSetAccess(page, *page_bytes, &access, 1);
+    return result ? NULL : page;
 }
 
 static int copy(void *to, const void *from, size_t bytes)
@@ -137,30 +164,45 @@ static bool takes_more(void *kernel, size_t count)
     return own.cuFuncGetParamInfo && !own.cuFuncGetParamInfo(kernel, count, &offset, &size);
 }
 
-/* For a device that is newer than NVRTC, the newest capability that NVRTC knows; else 0. The
- * driver then compiles PTX for that one. */
-static int stand_by_capability(const char *arch)
+/* The highest capability that NVRTC knows and that is not above `wanted`, or 0. */
+static long known_capability(long wanted)
 {
     int count = 0;
-    if (strncmp(arch, "sm_", 3) != 0 || own.nvrtcGetNumSupportedArchs(&count) || count < 1)
-        return 0;
+    if (own.nvrtcGetNumSupportedArchs(&count)) return 0;
     int *ascending = memory_new((size_t)count, sizeof *ascending);
-    int newest = own.nvrtcGetSupportedArchs(ascending) ? 0 : ascending[count - 1];
+    if (own.nvrtcGetSupportedArchs(ascending)) count = 0;
+    long known = 0;
+    for (int i = 0; i < count && ascending[i] <= wanted; i++) known = ascending[i];
     free(ascending);
-    return strtol(arch + 3, NULL, 10) > newest ? newest : 0;
+    return known;
+}
+
+/* A device that NVRTC does not know gets PTX for an earlier one, which the driver compiles. It need
+ * not be above all that NVRTC knows: 12.8 has sm_120 and lacks sm_103. */
+static bool add_architecture(const struct unit *unit, json_t *options, struct error *error)
+{
+    long wanted = strncmp(unit->arch, "sm_", 3) == 0 ? strtol(unit->arch + 3, NULL, 10) : 0;
+    long known = known_capability(wanted);
+    if (wanted > 0 && known == 0)
+        return FAIL(error, STATUS_FAILED, "%s is too old for %s; set CUDA_HOME to an older toolkit",
+                    unit->arch, compiler_library.path);
+    json_array_append_new(options, known != wanted && !unit->assembly
+                                       ? json_sprintf("--gpu-architecture=compute_%ld", known)
+                                       : json_sprintf("--gpu-architecture=%s", unit->arch));
+    return true;
 }
 
 static bool add_options(const struct unit *unit, json_t *options, struct error *error)
 {
-    (void)error;
-    int stand_by = unit->assembly ? 0 : stand_by_capability(unit->arch);
-    json_array_append_new(options, stand_by
-                                       ? json_sprintf("--gpu-architecture=compute_%d", stand_by)
-                                       : json_sprintf("--gpu-architecture=%s", unit->arch));
+    if (!gpu_has_flag(unit, "-arch", "--gpu-architecture") &&
+        !add_architecture(unit, options, error))
+        return false;
     /* A source may hold plain functions, such as its reference. */
-    json_array_append_new(options, json_string("-default-device"));
+    if (!gpu_has_flag(unit, "-default-device", "--device-as-default-execution-space"))
+        json_array_append_new(options, json_string("-default-device"));
     /* NVRTC's own cache starts the driver in every compiler process, and hone has a cache. */
-    if (compiler_version() >= 12090) json_array_append_new(options, json_string("--no-cache"));
+    if (compiler_version() >= 12090 && !gpu_has_flag(unit, "-no-cache", "--no-cache"))
+        json_array_append_new(options, json_string("--no-cache"));
     for (size_t i = 0; i < json_array_size(unit->flags); i++) {
         json_t *flag = json_array_get(unit->flags, i);
         /* NVRTC always optimises so, and refuses to be told. */
@@ -195,10 +237,12 @@ static const struct gpu_vendor vendor = {
     .attributes = {GPU_ATTRIBUTES(NUMBER_ATTRIBUTE)},
     .pinned_flags = CUDA_PINNED_PORTABLE | CUDA_PINNED_MAPPED,
     .describe = describe,
+    .blames_machine = blames_machine,
     .tune_start = tune_start,
     .add_facts = add_facts,
     .make_current = make_current,
     .reach_peer = reach_peer,
+    .map_guarded_page = map_guarded_page,
     .copy = copy,
     .allow_shared = allow_shared,
     .takes_more = takes_more,

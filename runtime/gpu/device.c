@@ -29,8 +29,8 @@ enum outcome gpu_outcome(struct gpu *gpu, int result, enum outcome otherwise, co
     /* An error that spoils the context is returned by every later call. */
     int lasting = gpu->driver->synchronize(NULL);
     int cause = lasting ? lasting : result;
-    bool machine = cause == GPU_OUT_OF_MEMORY || cause == GPU_DEVICE_UNAVAILABLE ||
-                   cause == GPU_ECC_UNCORRECTABLE;
+    bool machine = cause == GPU_OUT_OF_MEMORY || cause == GPU_ECC_UNCORRECTABLE ||
+                   (gpu->vendor->blames_machine && gpu->vendor->blames_machine(cause));
     error_set(error, STATUS_FAILED, "%s: %s", lasting && !machine ? "the kernel faulted" : doing,
               gpu->vendor->describe(cause));
     if (machine) return OUTCOME_MACHINE;
@@ -131,6 +131,9 @@ void *gpu_allocate(struct device *device, const char *memory, size_t bytes, stru
         result = gpu->driver->allocate(&address, padded);
     } else if (strcmp(memory, "pinned") == 0) {
         result = gpu->driver->allocate_pinned(&address, padded, gpu->vendor->pinned_flags);
+    } else if (strcmp(memory, MEMORY_GUARDED) == 0) {
+        address = gpu_guarded_allocate(gpu, bytes);
+        if (!address) result = GPU_OUT_OF_MEMORY;
     } else if (strcmp(memory, "peer") != 0) {
         error_set(error, STATUS_USAGE, "a GPU's memory may be 'pinned' or 'peer', not '%s'",
                   memory);
@@ -154,7 +157,12 @@ void gpu_release(struct device *device, const char *memory, void *address, size_
     const struct gpu_driver *driver = gpu_of(device)->driver;
     if (!address) return;
     driver->synchronize(NULL);
-    (strcmp(memory, "pinned") == 0 ? driver->release_pinned : driver->release)(address);
+    if (strcmp(memory, MEMORY_GUARDED) == 0)
+        gpu_guarded_release(gpu_of(device), address);
+    else if (strcmp(memory, "pinned") == 0)
+        driver->release_pinned(address);
+    else
+        driver->release(address);
 }
 
 void gpu_unload(struct device *device, struct module *module)

@@ -8,7 +8,8 @@
 
 struct gpu_sweeper {
     void *kernel;
-    void *tasks; /* on the device */
+    struct task *host_tasks; /* the latest list, which a queued copy may still read */
+    void *tasks;             /* on the device */
     size_t task_capacity;
     void *eviction; /* on the device, once it is needed */
     size_t eviction_bytes;
@@ -22,6 +23,15 @@ struct gpu_timer {
     double event_cost_s, launch_gap_s;
 };
 
+enum { GPU_GUARDED_PAGES = 32 };
+
+struct gpu_guards {
+    bool exhausted; /* a page could not be mapped */
+    size_t page_bytes;
+    char *pages[GPU_GUARDED_PAGES]; /* NULL until mapped */
+    char *lent[GPU_GUARDED_PAGES];  /* the buffer in each, or NULL */
+};
+
 struct gpu {
     const struct gpu_vendor *vendor;
     const struct gpu_driver *driver;
@@ -29,6 +39,7 @@ struct gpu {
     unsigned sms;
     struct gpu_sweeper sweeper;
     struct gpu_timer timer;
+    struct gpu_guards guards;
 };
 
 static inline struct gpu *gpu_of(struct device *device)
@@ -46,6 +57,8 @@ enum outcome gpu_compile(const struct gpu_vendor *, const struct unit *, struct 
                          struct error *);
 char *gpu_read_output(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
                       size_t *size);
+/* Whether the unit's own flags set an option. NVRTC 12 refuses one that is given twice. */
+bool gpu_has_flag(const struct unit *, const char *short_name, const char *long_name);
 
 /* device.c. gpu_outcome says whose fault a driver's result is: the device's state decides
  * between a crash and `otherwise`. */
@@ -63,6 +76,10 @@ enum outcome gpu_load(struct device *, const void *image, size_t size, struct mo
                       struct error *);
 void gpu_unload(struct device *, struct module *);
 void *gpu_find(struct device *, struct module *, const char *name, size_t *bytes);
+
+/* guard.c: MEMORY_GUARDED. NULL if the device has none, or none left, or none so large. */
+void *gpu_guarded_allocate(struct gpu *, size_t bytes);
+void gpu_guarded_release(struct gpu *, const void *address);
 
 /* sweep.c */
 enum outcome gpu_reset(struct device *, const struct reset *, size_t count, struct error *);

@@ -43,6 +43,16 @@ static int reserve_tasks(struct gpu *gpu, size_t count)
     return result;
 }
 
+/* Room for a list, until the next. The wait is for the copy of the last one, and a fault that it
+ * meets is reported again by the sweep. */
+static struct task *new_tasks(struct gpu *gpu, size_t count)
+{
+    gpu->driver->synchronize(NULL);
+    free(gpu->sweeper.host_tasks);
+    gpu->sweeper.host_tasks = memory_new(count, sizeof(struct task));
+    return gpu->sweeper.host_tasks;
+}
+
 /* With `wait`, the findings come back in `tasks`. */
 static int sweep(struct gpu *gpu, struct task *tasks, size_t count, bool wait)
 {
@@ -77,7 +87,7 @@ static struct task write_task(const struct reset *reset, size_t start, size_t en
 enum outcome gpu_reset(struct device *device, const struct reset *resets, size_t count,
                        struct error *error)
 {
-    struct task *tasks = memory_new(2 * count, sizeof *tasks);
+    struct task *tasks = new_tasks(gpu_of(device), 2 * count);
     size_t task_count = 0;
     for (const struct reset *reset = resets; reset < resets + count; reset++) {
         size_t head = -(uintptr_t)reset->to % TASK_PIECE_BYTES;
@@ -86,7 +96,6 @@ enum outcome gpu_reset(struct device *device, const struct reset *resets, size_t
         if (head < reset->bytes) tasks[task_count++] = write_task(reset, head, reset->bytes);
     }
     int result = sweep(gpu_of(device), tasks, task_count, false);
-    free(tasks);
     return gpu_outcome(gpu_of(device), result, OUTCOME_MACHINE, "cannot reset buffers", error);
 }
 
@@ -134,7 +143,7 @@ static struct task check_task(const struct check *check)
 enum outcome gpu_check(struct device *device, const struct check *checks, size_t count,
                        uint64_t *findings, struct error *error)
 {
-    struct task *tasks = memory_new(count, sizeof *tasks);
+    struct task *tasks = new_tasks(gpu_of(device), count);
     for (size_t i = 0; i < count; i++) tasks[i] = check_task(&checks[i]);
     int result = sweep(gpu_of(device), tasks, count, true);
     for (size_t i = 0; i < count; i++) {
@@ -142,7 +151,6 @@ enum outcome gpu_check(struct device *device, const struct check *checks, size_t
         if (checks[i].kind == CHECK_CLOSE && findings[i] != CHECK_PASSED)
             findings[i] /= element_size(checks[i].type);
     }
-    free(tasks);
     return gpu_outcome(gpu_of(device), result, OUTCOME_MACHINE, "cannot check buffers", error);
 }
 
@@ -161,8 +169,9 @@ enum outcome gpu_evict(struct device *device, const struct reset *buffers, size_
         if (!sweeper->eviction) return OUTCOME_MACHINE;
         result = gpu->driver->set(sweeper->eviction, 1, sweeper->eviction_bytes, NULL);
     }
-    struct task read = {
+    struct task *read = new_tasks(gpu, 1);
+    *read = (struct task){
         .kind = TASK_DIGEST, .target = sweeper->eviction, .bytes = sweeper->eviction_bytes};
-    if (!result) result = sweep(gpu, &read, 1, false);
+    if (!result) result = sweep(gpu, read, 1, false);
     return gpu_outcome(gpu, result, OUTCOME_MACHINE, "cannot evict the caches", error);
 }

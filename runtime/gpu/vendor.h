@@ -18,7 +18,6 @@ enum {
     GPU_ECC_UNCORRECTABLE = 214,
     GPU_PEER_ALREADY_ENABLED = 704,
     GPU_COMPILER_OUT_OF_MEMORY = 1,
-    GPU_DEVICE_UNAVAILABLE = 46, /* CUDA only */
 };
 
 /* Each row is: our name, CUDA's, HIP's, and the parameters. All return a result code. */
@@ -105,6 +104,8 @@ struct gpu_vendor {
     unsigned pinned_flags; /* host memory that every device reaches, and sees change */
 
     const char *(*describe)(int result);
+    /* Whether a result that only this vendor has is no variant's fault; may be NULL. */
+    bool (*blames_machine)(int result);
     /* Sets the environment in which the driver starts soonest; may be NULL. */
     void (*tune_start)(void);
     /* Adds `arch`, `toolchain`, `driver` and `peak_bytes_per_s` to a Device record, given the
@@ -114,7 +115,10 @@ struct gpu_vendor {
     size_t (*hidden_cache_bytes)(const char *arch);
     int (*make_current)(int device);
     int (*reach_peer)(int peer);
-    /* Queues a copy between any two kinds of memory. Pageable memory is read before it returns. */
+    /* Maps a page of device memory for good, with unmapped addresses after it, or gives NULL. May
+     * be NULL. */
+    void *(*map_guarded_page)(int device, size_t *page_bytes);
+    /* Queues a copy between any two kinds of memory. Even pageable memory may be read later. */
     int (*copy)(void *to, const void *from, size_t bytes);
     /* Lets a kernel use this much dynamic shared memory; NULL where it needs no leave. */
     int (*allow_shared)(void *kernel, unsigned bytes);

@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { DEVICE_CANARY_BYTES = 4096, MAGNITUDE_SAMPLES = 16384 };
+enum { DEVICE_CANARY_BYTES = 4096, DEVICE_ALIGNMENT = 256, MAGNITUDE_SAMPLES = 16384 };
 
 void buffer_describe(struct buffer *buffer, const json_t *argument, size_t case_number)
 {
@@ -115,21 +115,39 @@ static bool keep_copy(const struct buffer *buffer, const struct place *place, vo
     return true;
 }
 
+/* One that is `at_end` and is read lies against unmapped memory, where the device has some to give.
+ * All others keep both canaries, which tell where a stray write went. */
+static bool allocate_apart(struct buffer *buffer, const struct place *place, struct error *error)
+{
+    struct region *region = &buffer->device;
+    bool at_end = field_flag(buffer->argument, "at_end");
+    size_t before =
+        DEVICE_CANARY_BYTES + (at_end ? -buffer->bytes % DEVICE_ALIGNMENT
+                                      : (size_t)field_integer(buffer->argument, "offset"));
+    region->size = before + buffer->bytes;
+    const char *memory = field_text(buffer->argument, "memory");
+    if (at_end && !*memory && buffer->role != ROLE_OUTPUT)
+        region->start =
+            place->backend->allocate(place->device, MEMORY_GUARDED, region->size, error);
+    if (region->start) {
+        buffer->is_guarded = true;
+    } else {
+        region->size += DEVICE_CANARY_BYTES;
+        region->start = place->backend->allocate(place->device, memory, region->size, error);
+    }
+    if (region->start) region->data = region->start + before;
+    return region->start != NULL;
+}
+
 bool buffer_send(struct buffer *buffer, const struct place *place, struct error *error)
 {
     if (buffer->role == ROLE_NONE || buffer->is_inherited) return true;
     const struct backend *backend = place->backend;
     struct region *region = &buffer->device;
-    if (!buffer->is_apart) {
+    if (!buffer->is_apart)
         *region = buffer->host;
-    } else {
-        size_t before = DEVICE_CANARY_BYTES + (size_t)field_integer(buffer->argument, "offset");
-        region->size = before + buffer->bytes + DEVICE_CANARY_BYTES;
-        region->start = backend->allocate(place->device, field_text(buffer->argument, "memory"),
-                                          region->size, error);
-        if (!region->start) return false;
-        region->data = region->start + before;
-    }
+    else if (!allocate_apart(buffer, place, error))
+        return false;
     struct reset canaries[2];
     buffer_canaries(buffer, canaries);
     if (buffer->role == ROLE_INPUT &&
@@ -190,7 +208,9 @@ void buffer_release(struct buffer *buffer, const struct place *place)
     if (buffer->pristine) backend->release(place->device, "", buffer->pristine, buffer->bytes + 1);
     if (buffer->expected) backend->release(place->device, "", buffer->expected, buffer->bytes + 1);
     if (buffer->device.start && buffer->is_apart)
-        backend->release(place->device, field_text(buffer->argument, "memory"),
+        backend->release(place->device,
+                         buffer->is_guarded ? MEMORY_GUARDED
+                                            : field_text(buffer->argument, "memory"),
                          buffer->device.start, buffer->device.size);
     release_host(buffer);
 }

@@ -30,6 +30,7 @@ struct buffer {
     unsigned char poison;
     bool is_inherited;          /* filled and sent for an earlier stage */
     bool is_apart;              /* variants do not run on the host's copy */
+    bool is_guarded;            /* on a GPU, it has MEMORY_GUARDED */
     struct region host, device; /* the same unless apart; then `host` lasts until buffer_seal */
     void *pristine, *expected;  /* on the device */
     uint64_t digest;            /* of an input's region, where it cannot be made read-only */

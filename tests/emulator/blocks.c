@@ -87,9 +87,11 @@ static unsigned long long ballot(int vote)
     return wait_for(FOR_WAVE, vote != 0, BALLOT);
 }
 
+/* $HONE_EMULATED_TRAP_RESULT makes a trap stand for another failure that spoils the context. */
 static void trap(void)
 {
-    fault = LAUNCH_FAILED;
+    const char *result = getenv("HONE_EMULATED_TRAP_RESULT");
+    fault = result ? (enum status)strtol(result, NULL, 10) : LAUNCH_FAILED;
     jump(scheduler);
 }
 

@@ -1,6 +1,6 @@
 /* The emulator as the CUDA driver and as the HIP runtime: two small cards of each kind. The AMD
  * ones are gfx90a, with waves of 64, unless $HONE_EMULATED_AMD_ARCH names another, such as gfx1030.
- */
+ * $HONE_EMULATED_ATTRIBUTE_N gives attribute number N another value. */
 #include "tests/emulator/emulator.h"
 
 #include <stdio.h>
@@ -22,6 +22,16 @@ enum { HIP_PROPERTIES_BYTES = 1472, HIP_ARCH_NAME_OFFSET = 1160, CUDA_MAX_DYNAMI
         return call;                                                                               \
     }
 
+/* For a call that CUDA refuses while the thread has no context. */
+#define IN_CONTEXT(call) (current ? (call) : INVALID_CONTEXT)
+
+struct context {
+    bool reaches_peer;
+};
+
+static struct context contexts[DEVICE_COUNT], *current;
+static bool started;
+
 static const char *stand_in(void)
 {
     return "emulated";
@@ -39,8 +49,21 @@ static enum status give(int *out, int value)
     return SUCCESS;
 }
 
+static enum status cuda_start(unsigned flags)
+{
+    started = flags == 0;
+    return started ? SUCCESS : INVALID_VALUE;
+}
+
+static enum status hip_start(unsigned flags)
+{
+    if (!current) current = contexts;
+    return cuda_start(flags);
+}
+
 static enum status check_device(int device)
 {
+    if (!started) return NOT_INITIALIZED;
     return device >= 0 && device < DEVICE_COUNT ? SUCCESS : INVALID_DEVICE;
 }
 
@@ -77,6 +100,11 @@ static enum status device_bus_id(char *id, int size, int device)
 /* A memory clock of zero means no rated bandwidth. */
 static enum status attribute(int *value, int number, bool hip)
 {
+    char variable[48];
+    snprintf(variable, sizeof variable, "HONE_EMULATED_ATTRIBUTE_%d", number);
+    const char *chosen = getenv(variable);
+    if (chosen) return give(value, (int)strtol(chosen, NULL, 10));
+
     const struct {
         int cuda_number, cuda_value, hip_number, hip_value;
     } attributes[] = {
@@ -89,6 +117,7 @@ static enum status attribute(int *value, int number, bool hip)
         {36, 0, 60, 0},   /* memory clock */
         {37, 64, 59, 64}, /* memory bus width */
         {38, L2_BYTES, 19, L2_BYTES},
+        {18, 0, 16, 0}, /* integrated */
         {75, 9, 23, 9}, /* compute capability */
         {76, 0, 61, 0},
     };
@@ -105,11 +134,23 @@ static enum status hip_properties(char *properties, int device)
     return check_device(device);
 }
 
-static enum status retain_context(void **context, int device)
+static enum status retain_context(struct context **context, int device)
 {
-    static char contexts[DEVICE_COUNT];
-    if (check_device(device)) return INVALID_DEVICE;
-    *context = &contexts[device];
+    if (!check_device(device)) *context = &contexts[device];
+    return check_device(device);
+}
+
+static enum status set_context(struct context *context)
+{
+    current = context;
+    return SUCCESS;
+}
+
+static enum status reach_peer(const struct context *peer)
+{
+    if (peer == current) return INVALID_DEVICE;
+    if (current->reaches_peer) return PEER_ALREADY_ENABLED;
+    current->reaches_peer = true;
     return SUCCESS;
 }
 
@@ -150,27 +191,46 @@ static enum status launch(const struct function *function, unsigned grid_x, unsi
                           unsigned shared_bytes, void *stream, void **arguments)
 {
     (void)stream;
+    if (!current) return INVALID_CONTEXT;
     return queue_launch(function, (struct emulated_index){grid_x, grid_y, grid_z},
                         (struct emulated_index){block_x, block_y, block_z}, shared_bytes,
                         arguments);
 }
 
+/* HIP counts the threads along each axis in 32 bits. */
+static enum status hip_launch(const struct function *function, unsigned grid_x, unsigned grid_y,
+                              unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                              unsigned shared_bytes, void *stream, void **arguments)
+{
+    if ((uint64_t)grid_x * block_x > UINT32_MAX) return INVALID_VALUE;
+    return launch(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+                  arguments);
+}
+
 /* Trailing parameters that make no difference here, streams and flags, are left out. */
-FORWARD(no_effect, (void), queue_fault())
+FORWARD(hip_set_device, (int device), retain_context(&current, device))
+FORWARD(cuda_reach_peer, (struct context * peer), IN_CONTEXT(reach_peer(peer)))
+FORWARD(hip_reach_peer, (int peer),
+        check_device(peer) ? INVALID_DEVICE : reach_peer(&contexts[peer]))
 FORWARD(cuda_version, (int *out), give(out, 13000))
 FORWARD(hip_version, (int *out), give(out, 70000000))
-FORWARD(device_count, (int *out), give(out, DEVICE_COUNT))
+FORWARD(device_count, (int *out), started ? give(out, DEVICE_COUNT) : NOT_INITIALIZED)
 FORWARD(can_access_peer, (int *out, int device, int peer), give(out, device != peer))
 FORWARD(cuda_attribute, (int *out, int number), attribute(out, number, false))
 FORWARD(hip_attribute, (int *out, int number), attribute(out, number, true))
-FORWARD(get_memory_info, (size_t * free_bytes, size_t *total), memory_info(free_bytes, total))
-FORWARD(allocate, (void **address, size_t bytes), memory_allocate(address, bytes))
-FORWARD(release, (void *address), memory_free(address))
-FORWARD(copy, (void *to, const void *from, size_t bytes), queue_copy(to, from, bytes))
-FORWARD(set, (void *to, unsigned char byte, size_t bytes), queue_set(to, byte, bytes))
-FORWARD(synchronize, (void), queue_finish())
+FORWARD(get_memory_info, (size_t * free_bytes, size_t *total),
+        IN_CONTEXT(memory_info(free_bytes, total)))
+FORWARD(allocate, (void **address, size_t bytes),
+        IN_CONTEXT(memory_allocate(address, bytes, MEMORY_DEVICE)))
+FORWARD(pin, (void **address, size_t bytes),
+        IN_CONTEXT(memory_allocate(address, bytes, MEMORY_PINNED)))
+FORWARD(release, (void *address), memory_free(address, MEMORY_DEVICE))
+FORWARD(unpin, (void *address), memory_free(address, MEMORY_PINNED))
+FORWARD(copy, (void *to, const void *from, size_t bytes), IN_CONTEXT(queue_copy(to, from, bytes)))
+FORWARD(set, (void *to, unsigned char byte, size_t bytes), IN_CONTEXT(queue_set(to, byte, bytes)))
+FORWARD(synchronize, (void), IN_CONTEXT(queue_finish()))
 FORWARD(cuda_load, (struct module * *out, const void *image),
-        module_load(out, image, DEFAULT_SHARED_BYTES))
+        IN_CONTEXT(module_load(out, image, DEFAULT_SHARED_BYTES)))
 FORWARD(hip_load, (struct module * *out, const void *image),
         module_load(out, image, AMD_SHARED_BYTES))
 FORWARD(unload, (struct module * module), module_unload(module))
@@ -178,13 +238,14 @@ FORWARD(get_function, (struct function * *out, struct module *module, const char
         module_function(out, module, name))
 FORWARD(get_variable, (void **out, size_t *bytes, struct module *module, const char *name),
         module_variable(out, bytes, module, name))
-FORWARD(create_event, (struct event * *out), event_create(out))
+FORWARD(create_event, (struct event * *out), IN_CONTEXT(event_create(out)))
 FORWARD(record_event, (struct event * event), queue_record(event))
 FORWARD(elapsed, (float *out, struct event *start, struct event *stop),
         event_elapsed(out, start, stop))
 
 EXPORT_AS(hone_stand_in, stand_in);
-EXPORT(cuInit, hipInit, no_effect);
+EXPORT_AS(cuInit, cuda_start);
+EXPORT_AS(hipInit, hip_start);
 EXPORT_AS(cuDriverGetVersion, cuda_version);
 EXPORT_AS(hipRuntimeGetVersion, hip_version);
 EXPORT_AS(cuGetErrorString, cuda_error_text);
@@ -200,14 +261,15 @@ EXPORT_AS(cuDeviceGetAttribute, cuda_attribute);
 EXPORT_AS(hipDeviceGetAttribute, hip_attribute);
 EXPORT_AS(hipGetDevicePropertiesR0600, hip_properties);
 EXPORT_AS(cuDevicePrimaryCtxRetain, retain_context);
-EXPORT_AS(cuCtxSetCurrent, no_effect);
-EXPORT_AS(hipSetDevice, check_device);
-EXPORT(cuCtxEnablePeerAccess, hipDeviceEnablePeerAccess, no_effect);
+EXPORT_AS(cuCtxSetCurrent, set_context);
+EXPORT_AS(hipSetDevice, hip_set_device);
+EXPORT_AS(cuCtxEnablePeerAccess, cuda_reach_peer);
+EXPORT_AS(hipDeviceEnablePeerAccess, hip_reach_peer);
 EXPORT(cuMemGetInfo_v2, hipMemGetInfo, get_memory_info);
 EXPORT(cuMemAlloc_v2, hipMalloc, allocate);
-EXPORT(cuMemHostAlloc, hipHostMalloc, allocate);
+EXPORT(cuMemHostAlloc, hipHostMalloc, pin);
 EXPORT(cuMemFree_v2, hipFree, release);
-EXPORT(cuMemFreeHost, hipHostFree, release);
+EXPORT(cuMemFreeHost, hipHostFree, unpin);
 EXPORT(cuMemcpyAsync, hipMemcpyAsync, copy);
 EXPORT(cuMemsetD8Async, hipMemsetD8Async, set);
 EXPORT(cuStreamSynchronize, hipStreamSynchronize, synchronize);
@@ -218,7 +280,8 @@ EXPORT(cuModuleGetFunction, hipModuleGetFunction, get_function);
 EXPORT(cuModuleGetGlobal_v2, hipModuleGetGlobal, get_variable);
 EXPORT_AS(cuFuncSetAttribute, set_function_attribute);
 EXPORT_AS(cuFuncGetParamInfo, parameter_info);
-EXPORT(cuLaunchKernel, hipModuleLaunchKernel, launch);
+EXPORT_AS(cuLaunchKernel, launch);
+EXPORT_AS(hipModuleLaunchKernel, hip_launch);
 EXPORT(cuEventCreate, hipEventCreateWithFlags, create_event);
 EXPORT(cuEventRecord, hipEventRecord, record_event);
 EXPORT(cuEventElapsedTime, hipEventElapsedTime, elapsed);

@@ -15,10 +15,13 @@ enum status {
     SUCCESS = 0,
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
+    NOT_INITIALIZED = 3,
     INVALID_DEVICE = 101,
     INVALID_IMAGE = 200,
+    INVALID_CONTEXT = 201,
     NOT_FOUND = 500,
     ILLEGAL_ADDRESS = 700,
+    PEER_ALREADY_ENABLED = 704,
     MISALIGNED_ADDRESS = 716,
     LAUNCH_FAILED = 719,
 };
@@ -57,8 +60,11 @@ unsigned wave_of(const char *arch);
 char *rewrite_source(const char *source);
 
 /* memory.c: each allocation is followed by a guard page. */
-enum status memory_allocate(void **address, size_t bytes);
-enum status memory_free(void *address);
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_MAPPED };
+enum status memory_allocate(void **address, size_t bytes, enum memory_kind kind);
+enum status memory_free(void *address, enum memory_kind kind);
+/* Makes an allocation of addresses that are reserved. */
+void memory_adopt(void *address, size_t bytes, enum memory_kind kind);
 enum status memory_info(size_t *free_bytes, size_t *total_bytes);
 bool memory_holds(const void *address, size_t bytes);
 

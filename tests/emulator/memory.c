@@ -11,8 +11,9 @@ enum { ALIGNMENT = 256, PATTERN = 0xcd, PATTERN_BYTES = 1 << 20 };
 
 struct allocation {
     struct allocation *next;
-    char *mapping, *address;
-    size_t mapped_bytes, bytes;
+    char *address;
+    size_t bytes;
+    enum memory_kind kind;
 };
 
 static struct allocation *allocations;
@@ -23,34 +24,52 @@ static size_t round_up(size_t value, size_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
-enum status memory_allocate(void **address, size_t bytes)
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static char *page_of(char *address)
+{
+    return address - (uintptr_t)address % page_bytes();
+}
+
+void memory_adopt(void *address, size_t bytes, enum memory_kind kind)
+{
+    struct allocation *allocation = malloc(sizeof *allocation);
+    if (!allocation ||
+        mprotect(page_of(address), round_up(bytes, page_bytes()), PROT_READ | PROT_WRITE))
+        abort();
+    memset(address, PATTERN, bytes < PATTERN_BYTES ? bytes : PATTERN_BYTES);
+    *allocation = (struct allocation){allocations, address, bytes, kind};
+    allocations = allocation;
+    used_bytes += bytes;
+}
+
+enum status memory_allocate(void **address, size_t bytes, enum memory_kind kind)
 {
     if (queue_fault()) return queue_fault();
     if (bytes == 0) return INVALID_VALUE;
     if (bytes > DEVICE_MEMORY_BYTES - used_bytes) return OUT_OF_MEMORY;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = round_up(bytes, page);
+    size_t page = page_bytes(), usable = round_up(bytes, page);
     char *mapping = mmap(NULL, usable + 2 * page, PROT_NONE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) return OUT_OF_MEMORY;
-    struct allocation *allocation = malloc(sizeof *allocation);
-    if (!allocation || mprotect(mapping + page, usable, PROT_READ | PROT_WRITE)) abort();
     *address = mapping + page + usable - round_up(bytes, ALIGNMENT);
-    memset(*address, PATTERN, bytes < PATTERN_BYTES ? bytes : PATTERN_BYTES);
-    *allocation = (struct allocation){allocations, mapping, *address, usable + 2 * page, bytes};
-    allocations = allocation;
-    used_bytes += bytes;
+    memory_adopt(*address, bytes, kind);
     return SUCCESS;
 }
 
-enum status memory_free(void *address)
+enum status memory_free(void *address, enum memory_kind kind)
 {
     if (queue_finish()) return queue_fault();
     for (struct allocation **link = &allocations; *link; link = &(*link)->next) {
         struct allocation *allocation = *link;
-        if (allocation->address != address) continue;
+        if (allocation->address != address || allocation->kind != kind) continue;
         *link = allocation->next;
         used_bytes -= allocation->bytes;
-        munmap(allocation->mapping, allocation->mapped_bytes);
+        size_t page = page_bytes();
+        munmap(page_of(address) - page, round_up(allocation->bytes, page) + 2 * page);
         free(allocation);
         return SUCCESS;
     }

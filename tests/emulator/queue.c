@@ -66,11 +66,16 @@ enum status queue_launch(const struct function *function, struct emulated_index 
     return push((struct work){.kind = LAUNCH, .launch = launch});
 }
 
+static bool overruns(const void *address, size_t bytes)
+{
+    return memory_holds(address, 1) && !memory_holds(address, bytes);
+}
+
+/* CUDA does not promise to have read or written even pageable memory when it returns. */
 enum status queue_copy(void *to, const void *from, size_t bytes)
 {
-    push((struct work){.kind = COPY, .to = to, .from = from, .bytes = bytes});
-    bool pageable = !memory_holds(to, bytes) || !memory_holds(from, bytes);
-    return pageable ? queue_finish() : fault;
+    if (overruns(to, bytes) || overruns(from, bytes)) return INVALID_VALUE;
+    return push((struct work){.kind = COPY, .to = to, .from = from, .bytes = bytes});
 }
 
 enum status queue_set(void *to, int byte, size_t bytes)
@@ -135,6 +140,12 @@ const char *status_text(enum status status)
         return "invalid argument";
     case OUT_OF_MEMORY:
         return "out of memory";
+    case NOT_INITIALIZED:
+        return "initialization error";
+    case INVALID_CONTEXT:
+        return "invalid device context";
+    case PEER_ALREADY_ENABLED:
+        return "peer access is already enabled";
     case INVALID_DEVICE:
         return "invalid device ordinal";
     case INVALID_IMAGE:

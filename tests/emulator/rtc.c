@@ -121,6 +121,15 @@ static bool run_compiler(struct program *program, const char **words, int image_
     return status == 0;
 }
 
+/* NVRTC 12 refuses an option that it has already been given, with any value. */
+static bool is_repeated(const char *const *options, int position)
+{
+    size_t name_length = strcspn(options[position], "=");
+    for (int i = 0; i < position; i++)
+        if (strncmp(options[i], options[position], name_length + 1) == 0) return true;
+    return false;
+}
+
 static enum result compile(struct program *program, int count, const char *const *options)
 {
     Dl_info library;
@@ -141,10 +150,12 @@ static enum result compile(struct program *program, int count, const char *const
     while (words[end]) end++;
     for (int i = 0; i < count; i++) {
         const char *option = options[i];
-        if (strstr(option, "-arch") && strchr(option, '='))
-            sscanf(strchr(option, '='), "=%63[^:]", arch);
-        else if (option[0] == '-' && option[1] && strchr("DUI", option[1]))
+        if (option[0] == '-' && option[1] && strchr("DUI", option[1]))
             words[end++] = option;
+        else if (is_repeated(options, i))
+            return INVALID_OPTION;
+        else if (strstr(option, "-arch") && strchr(option, '='))
+            sscanf(strchr(option, '='), "=%63[^:]", arch);
     }
     if (!*arch) return INVALID_OPTION;
     snprintf(dialect, sizeof dialect, "-D%s",

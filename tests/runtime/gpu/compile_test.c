@@ -119,11 +119,30 @@ TEST(nvrtc_finds_the_toolkits_headers)
         OUTCOME_OK);
 }
 
-TEST(nvrtc_gives_ptx_for_a_device_newer_than_itself)
+TEST(nvrtc_gives_ptx_for_a_device_that_it_does_not_know)
 {
     struct unit unit = {.source = "__global__ void nothing() {}", .arch = "sm_990"};
     assert_int_equal(compile(nvrtc.backend, unit, "[]", "[]"), OUTCOME_OK);
     assert_non_null(strstr(compiled.image, ".entry"));
+    unit.arch = "sm_81";
+    assert_int_equal(compile(nvrtc.backend, unit, "[]", "[]"), OUTCOME_OK);
+    assert_non_null(strstr(compiled.image, ".target sm_80"));
+}
+
+TEST(a_device_that_nvrtc_has_dropped_is_a_message)
+{
+    struct unit unit = {.source = "", .arch = "sm_30"};
+    assert_int_equal(compile(nvrtc.backend, unit, "[]", "[]"), OUTCOME_REFUSED);
+    assert_non_null(strstr(error.text, "sm_30 is too old"));
+}
+
+TEST(a_flag_replaces_the_option_that_hone_would_give)
+{
+    assert_int_equal(
+        compile_cuda("static_assert(__CUDA_ARCH__ == 860 && __cplusplus == 201402L, \"flags\");",
+                     "[\"-arch=sm_86\", \"--std=c++14\", \"-w\", \"-default-device\"]"),
+        OUTCOME_OK);
+    assert_int_equal(compile_cuda(template_source, "[\"-DVALUE=1\", \"-I/lib-std\"]"), OUTCOME_OK);
 }
 
 TEST(nvrtc_refuses_with_its_log)
@@ -155,7 +174,9 @@ int main(void)
         cmocka_unit_test(nvrtc_compiles_the_support_kernels_with_wide_loads),
         cmocka_unit_test(nvrtc_compiles_what_its_minimal_mode_leaves_out),
         cmocka_unit_test(nvrtc_finds_the_toolkits_headers),
-        cmocka_unit_test(nvrtc_gives_ptx_for_a_device_newer_than_itself),
+        cmocka_unit_test(nvrtc_gives_ptx_for_a_device_that_it_does_not_know),
+        cmocka_unit_test(a_device_that_nvrtc_has_dropped_is_a_message),
+        cmocka_unit_test(a_flag_replaces_the_option_that_hone_would_give),
         cmocka_unit_test(nvrtc_refuses_with_its_log),
         cmocka_unit_test(an_architecture_that_hiprtc_does_not_know_is_a_message),
         cmocka_unit_test(hiprtc_gives_machine_code_and_linked_names),

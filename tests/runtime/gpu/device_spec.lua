@@ -47,6 +47,59 @@ describe("a .hip source tuned through the forwarder", function()
   end)
 end)
 
+-- The emulator's compiler is g++, and takes its source on standard input.
+local OVERREADING_COMPILER = [[
+#!/bin/sh
+sed 's/const size_t end = n;/& if (n) (void)((const volatile float *)b)[n];/' |
+    PATH=${PATH#*:} g++ "$@"
+]]
+
+describe("a generated variant that reads one element too many", function()
+  it("crashes, though its results are right", function()
+    local scratch, env = system.scratch(), emulator.env()
+    system.output { "chmod", "+x", scratch:write("g++", OVERREADING_COMPILER) }
+    env.PATH = scratch.folder .. ":" .. os.getenv "PATH"
+    local words = { "tune", "scale", "n=4096", "--device", "cuda:0", "--max-evals", "1", "--json" }
+    local result = scratch:hone(words, env)
+    assert.equal(1, result.status)
+    assert.matches("illegal memory access", result.stdout)
+  end)
+end)
+
+describe("on a card whose driver", function()
+  local function tune_copy(env)
+    return system.scratch():json({
+      "tune", "copy", "bytes=8M", "--device", "cuda:0", "--max-evals", "1",
+    }, env).results[1]
+  end
+
+  it("understates its memory's rate, as a Jetson's does, right variants are ok", function()
+    local env = emulator.env()
+    env.HONE_EMULATED_ATTRIBUTE_36 = "1" -- the memory's clock, in kHz
+    env.HONE_EMULATED_ATTRIBUTE_18 = "1" -- integrated
+    for _, variant in ipairs(tune_copy(env).variants) do
+      assert.equal("ok", variant.status, variant.message)
+    end
+  end)
+
+  it("loses its MPS server, nothing is stored against the variant", function()
+    local scratch, env = system.scratch(), emulator.env()
+    local words = { "tune", system.case "faulty_gpu.lua", "--only", "MODE=traps", "--json" }
+    env.HONE_EMULATED_TRAP_RESULT = "810"
+    assert.equal(1, scratch:hone(words, env).status)
+    local again = scratch:hone(words, emulator.env()).stdout
+    assert.matches('"cached": ?false', again)
+    assert.not_matches('"cached": ?true', again)
+  end)
+
+  it("is given another of the vendor's variables, the device is probed again", function()
+    local scratch, env = system.scratch(), emulator.env "gfx90a"
+    assert.matches("gfx90a", scratch:hone({ "devices" }, env).stdout)
+    env.HONE_EMULATED_AMD_ARCH, env.HSA_OVERRIDE_GFX_VERSION = "gfx1030", "10.3.0"
+    assert.matches("gfx1030", scratch:hone({ "devices" }, env).stdout)
+  end)
+end)
+
 describe("with no such GPU, hone says what is missing:", function()
   local function message(scratch, device, env)
     local result = scratch:hone({ "tune", "copy", "--device", device }, env)

@@ -2,6 +2,7 @@
 #include "tests/runtime/gpu/device_tests.h"
 
 #include "base/field.h"
+#include "base/memory.h"
 #include "tests/runtime/gpu/rig.h"
 #include "tests/support/test.h"
 
@@ -24,9 +25,10 @@ static const char source[] =
     "    unsigned value = *out;\n"
     "    for (unsigned i = 0; i < turns; i++) value = value * value + i;\n"
     "    *out = value;\n"
-    "}\n";
+    "}\n"
+    "__global__ void fetch(int *out, const int *in) { *out = *in; }\n";
 
-enum { ADD, WEIGHTS, USE_SHARED, CHURN };
+enum { ADD, WEIGHTS, USE_SHARED, CHURN, FETCH };
 
 static struct rig_module loaded;
 static char *counter;
@@ -35,7 +37,8 @@ static int load_kernels(void **state)
 {
     (void)state;
     loaded =
-        rig_load(source, "[\"filter::add<1>\", \"filter::weights\", \"use_shared\", \"churn\"]");
+        rig_load(source, "[\"filter::add<1>\", \"filter::weights\", \"use_shared\", \"churn\", "
+                         "\"fetch\"]");
     static const int weights[] = {100, 3};
     char *staged = rig_buffer(weights, sizeof weights);
     size_t bytes = 0;
@@ -105,6 +108,7 @@ TEST(a_template_reads_constant_memory_and_writes_device_or_pinned_memory)
 TEST(a_kernel_writes_peer_memory)
 {
     count_in("peer");
+    count_in("peer"); /* now access is already enabled */
 }
 
 TEST(too_much_memory_is_refused_without_harm)
@@ -189,6 +193,50 @@ TEST(library_calls_are_steps_in_order)
     rig_release(spare, sizeof(int));
 }
 
+enum { GUARDED_BYTES = 512 };
+
+static char *allocate_guarded(size_t bytes)
+{
+    return rig.backend->allocate(rig.device, MEMORY_GUARDED, bytes, &rig.error);
+}
+
+TEST(guarded_memory_runs_out_without_harm_and_is_used_again)
+{
+    char *buffers[256] = {allocate_guarded(GUARDED_BYTES)};
+    if (rig.backend != &backend_cuda) skip();
+    assert_null(allocate_guarded((size_t)1 << 30));
+    size_t count = 1;
+    while (count < COUNT_OF(buffers) && (buffers[count] = allocate_guarded(GUARDED_BYTES))) count++;
+    assert_in_range(count, 2, COUNT_OF(buffers) - 1);
+    for (size_t i = 0; i < count; i++)
+        rig_reset((struct reset){buffers[i], NULL, GUARDED_BYTES, (unsigned char)i});
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(read_int(buffers[i]), i * 0x01010101);
+        rig.backend->release(rig.device, MEMORY_GUARDED, buffers[i], GUARDED_BYTES);
+    }
+    count_in("");
+}
+
+/* This spoils the context, so no test can follow it. */
+TEST(a_read_past_guarded_memory_faults)
+{
+    if (rig.backend != &backend_cuda || getenv("NV_SANITIZER_INJECTION_PORT_BASE")) skip();
+    char *buffer = allocate_guarded(GUARDED_BYTES);
+    assert_non_null(buffer);
+    rig_reset((struct reset){buffer, NULL, GUARDED_BYTES, 1});
+    uint64_t words[] = {(uintptr_t)counter, (uintptr_t)buffer + GUARDED_BYTES - sizeof(int)};
+    struct step step = rig_step(rig_find(loaded, FETCH, NULL), 1, 1, words, 2);
+    rig_must(rig_run(step));
+    assert_int_equal(read_int(counter), 0x01010101);
+
+    words[1] += sizeof(int);
+    double seconds = 0;
+    struct call call = {.steps = &step, .step_count = 1};
+    assert_int_equal(rig.backend->time(rig.device, &call, 1, &seconds, &rig.error),
+                     OUTCOME_CRASHED);
+    assert_non_null(strstr(rig.error.text, "illegal memory access"));
+}
+
 int launch_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +250,8 @@ int launch_tests(void)
         cmocka_unit_test(timing_makes_every_call_even_beyond_a_full_queue),
         cmocka_unit_test(a_time_is_that_of_one_call),
         cmocka_unit_test(library_calls_are_steps_in_order),
+        cmocka_unit_test(guarded_memory_runs_out_without_harm_and_is_used_again),
+        cmocka_unit_test(a_read_past_guarded_memory_faults),
     };
     return cmocka_run_group_tests_name("launches", tests, load_kernels, unload_kernels);
 }
