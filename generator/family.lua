@@ -92,6 +92,20 @@ function family.evaluate(expression, values)
   return assert(load("return " .. lua, "=size", "t", values))()
 end
 
+---Names how a configuration expects its data to lie: "packed", or "packed padding=0".
+---@param config table
+---@param usual {usual_layout: string?, usual_options: Config?} as an Interface has them
+---@return string
+function family.layout_key(config, usual)
+  local unusual = {}
+  for name, value in pairs(usual.usual_options or {}) do
+    unusual[name] = config[name] ~= value and config[name] or nil
+  end
+  local words = collections.settings(unusual)
+  table.insert(words, 1, config.layout or usual.usual_layout)
+  return table.concat(words, " ")
+end
+
 ---Portable C as a unit of its own: a reference, or a baseline.
 ---@param artifact Artifact
 ---@param flags string[]

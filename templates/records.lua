@@ -66,7 +66,7 @@ void hone_build(void *out, void *state, uint64_t *start, uint32_t *list, void *x
 ---@field dim integer
 ---@field n integer
 ---@field offset integer of `state`
----@field layouts table<integer|string, Layout> in order, and by name
+---@field layouts table<integer|string, Layout> in order, and by key
 ---@field callable Callable the function that is tuned
 ---@field packer Callable the one that fills `state`
 ---@field whole Callable has every argument of a case
@@ -177,13 +177,16 @@ local function plan_of(problem, device)
   plan.bytes_read, plan.bytes_written = n * (2 * dim * dim + dim) * job.size, n * dim * job.size
   plan.bytes_index, plan.flops = 4 * pairs + 8 * (n + 1), pairs * (6 * dim * dim + 4 * dim - 1)
   plan.checked_against = "reference: a plain loop over the packed arrays"
-  plan.contrasts = { "layout", "load" }
+  -- Threads double the kinds, and a final has no room to double them again.
+  plan.contrasts = { "layout", "load", (device.threads or 1) == 1 and "padding" or nil }
   plan.advise = function(finalists) return require "generator.records.advice"(job, finalists) end
 
   local interface = family.interface(job.callable, device.backend)
-  interface.pointers, interface.layouts, interface.usual_layout = { "state" }, {}, "packed"
+  interface.pointers, interface.layouts = { "state" }, {}
+  interface.usual_layout = layouts.USUAL.usual_layout
+  interface.usual_options = layouts.USUAL.usual_options
   for _, layout in ipairs(job.layouts) do
-    interface.layouts[layout.name] = offer_of(layout)
+    interface.layouts[layout.key] = offer_of(layout)
   end
   plan.definition = { interface = interface }
   function plan.workload()

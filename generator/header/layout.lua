@@ -1,12 +1,13 @@
 -- A caller lays out its data once, so all of a function's variants must expect one layout: that
 -- which was advised for its largest problem, or else won it.
+local family = require "generator.family"
 local text = require "generator.header.text"
 
 ---@param finalist Finalist
 ---@param outside Interface
 ---@return string
 local function layout_of(finalist, outside)
-  return finalist.config.layout or outside.usual_layout --[[@as string]]
+  return family.layout_key(finalist.config, outside)
 end
 
 ---@param outside Interface has `layouts`
@@ -22,7 +23,7 @@ return function(outside, results, warnings)
   local chosen = layout_of(largest.finalists[1], outside)
   for _, finalist in ipairs(largest.advice and largest.finalists or {}) do
     local own = layout_of(finalist, outside)
-    chosen = own == largest.advice.layout and own or chosen
+    chosen = own == family.layout_key(largest.advice, outside) and own or chosen
   end
   for _, result in ipairs(results) do
     local finalists = {}

@@ -61,9 +61,10 @@
 ---@field only_tuned_sizes? boolean variants are right at no other sizes
 ---@field constants? table<string, integer> each becomes the macro PREFIX_NAME_KEY
 ---@field extras? string further C, such as a packing function; @function@ is the function's name
----@field layouts? table<string, LayoutOffer> by the schedule parameter `layout`, of which all
----variants of a function must have one value
+---@field layouts? table<string, LayoutOffer> by family.layout_key, which all variants of a
+---function must share
 ---@field usual_layout? string the baseline's
+---@field usual_options? Config further schedule parameters that shape the data, at its values
 
 ---The fields of an Interface that depend on how the caller lays out its data.
 ---@class LayoutOffer

@@ -26,11 +26,13 @@ local function artifact_of(job, config)
 end
 
 ---@param job RecordsJob
----@param layout string
+---@param layout Layout
 ---@return CpuArtifact
 local function plain_of(job, layout)
-  return artifact_of(job,
-    { isa = "scalar", layout = layout, load = "scalar", prefetch = 0, threads = 1 })
+  return artifact_of(job, {
+    isa = "scalar", layout = layout.name, padding = layout.padding, load = "scalar", prefetch = 0,
+    threads = 1,
+  })
 end
 
 ---Padding is zeroed, as vectors bring it into arithmetic, where a subnormal number can be slow.
@@ -57,10 +59,11 @@ end
 ---@param config Config
 ---@return Variant
 local function variant_of(job, config)
-  local artifact = config.baseline and plain_of(job, "packed") or artifact_of(job, config)
+  local artifact =
+    config.baseline and plain_of(job, job.layouts.packed) or artifact_of(job, config)
   local variant, out, entry = cpu.variant(artifact), Writer.new(), artifact.entry
   local code = variant.code --[[@as Code]]
-  out:block(packer_of(job, job.layouts[artifact.config.layout], entry .. "_pack"))
+  out:block(packer_of(job, layouts.of(job, config), entry .. "_pack"))
   for position, callable in ipairs { job.callable, job.packer } do
     local callee = position == 1 and entry or entry .. "_pack"
     code.entries[position] = callee .. "_case"
@@ -92,13 +95,19 @@ local function space_of(job)
   end)
   space:add("load", { "scalar", "vector", "aligned" }, nil,
     "an element at a time, or four at any address, or four that are aligned")
+  space:add("arithmetic", { "matched", "scalar" }, { "matched" },
+    "as wide as the loads, or an element at a time even after vector loads")
   space:add("isa", isas, { isas[#isas] }, "the instruction set")
   space:add("prefetch", { 0, 8, 16, 32 }, { 0, 16 },
     "neighbours ahead whose records are prefetched")
   local threads = space:add_threads(job.device, layouts.count(job.layouts.packed, job.n) * job.size)
+  space:require('arithmetic == "matched" or load ~= "scalar"')
   space:require('isa ~= "scalar" or load == "scalar"')
   space:require('layout ~= "planes" or prefetch == 0')
-  local usual = { layout = "packed", isa = isas[#isas], prefetch = 0, threads = threads }
+  local usual = {
+    layout = "packed", padding = job.layouts.packed.padding, arithmetic = "matched",
+    isa = isas[#isas], prefetch = 0, threads = threads,
+  }
   usual.load = #isas > 1 and "vector" or "scalar"
   table.insert(kinds, 1, {})
   return space, family.hints(usual, kinds)
@@ -114,7 +123,7 @@ return function(job)
   return lowered, function(layout)
     local constants, functions = layouts.offer(layout, "static inline")
     return {
-      constants = constants, portable = plain_of(job, layout.name),
+      constants = constants, portable = plain_of(job, layout),
       extras = functions .. packer_of(job, layout, "@function@_pack"),
     }
   end

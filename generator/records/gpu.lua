@@ -54,7 +54,7 @@ end
 ---@param config Config
 ---@param load string
 local function write_neighbours(out, job, config, load)
-  local target, layout = targets[job.device.backend], job.layouts[config.layout]
+  local target, layout = targets[job.device.backend], layouts.of(job, config)
   local type, sharers = target.types[job.type], load == "columns" and COLUMN_LANES or 1
   out:line("#pragma unroll %d", config.unroll)
   out:open("for (unsigned k = lane / %d; k < count; k += %d)", sharers, config.lanes // sharers)
@@ -76,7 +76,7 @@ end
 ---@param config Config
 ---@param load string
 local function write_kernel(out, job, config, load)
-  local target, layout = targets[job.device.backend], job.layouts[config.layout]
+  local target, layout = targets[job.device.backend], layouts.of(job, config)
   local type, lanes, group = target.types[job.type], config.lanes, config.block // config.lanes
   layouts.write_slices(out, layout, "const " .. type)
   out:line("const unsigned lane = threadIdx.x %% %d;", lanes)
@@ -174,13 +174,14 @@ return function(job)
   local space, hints = space_of(job)
   local lowered = family.lowered(space, hints, "packed, scalar loads, a thread a particle",
     function(config)
-      local packer = packer_of(job, job.layouts[config.layout or "packed"], config)
+      local packer = packer_of(job, layouts.of(job, config), config)
       return program.variant(program_of(job, config), job.cases, packer)
     end,
     function(config) return program.artifact(program_of(job, config)) end)
   return lowered, function(layout)
     local constants, functions = layouts.offer(layout, "static inline __host__ __device__")
-    local packer = program.artifact(packer_of(job, layout, { layout = layout.name }))
+    local config = { layout = layout.name, padding = layout.padding }
+    local packer = program.artifact(packer_of(job, layout, config))
     return { constants = constants, extras = functions .. packer.source:gsub(packer.entry,
       "@function@_pack") }
   end

@@ -1,5 +1,6 @@
 -- The ways in which particles' fields (a position x, column-major matrices p and f) can lie in one
--- array, `state`. It is cut into slices, each of which starts on a multiple of 64 bytes.
+-- array, `state`. It is cut into slices, which are padded to start on multiples of 64 bytes, or
+-- else follow each other with no gap.
 local Writer = require "generator.writer"
 local family = require "generator.family"
 local scalar = require "generator.scalar"
@@ -11,6 +12,8 @@ local SLICE_ALIGNMENT_BYTES = 64
 local OVERRUN = 2
 -- Planes whose length is a power of two would otherwise share the caches' sets.
 local PLANE_GAP_BYTES = 17 * 64
+
+layouts.USUAL = { usual_layout = "packed", usual_options = { padding = SLICE_ALIGNMENT_BYTES } }
 
 ---@class Field
 ---@field name "x"|"p"|"f"
@@ -25,6 +28,8 @@ local PLANE_GAP_BYTES = 17 * 64
 
 ---@class Layout
 ---@field name string
+---@field padding integer bytes to whose multiples slices are padded, or 0
+---@field key string tells it from the others by both
 ---@field summary string
 ---@field dim integer
 ---@field size integer bytes in an element
@@ -54,48 +59,77 @@ local function completed(layout, slices, column)
   return layout
 end
 
+---@param job RecordsJob
+---@param config table gives `layout` and `padding`; by default the baseline's
+---@return Layout
+function layouts.of(job, config)
+  return job.layouts[family.layout_key(config, layouts.USUAL)]
+end
+
+---Only records with no gaps of their own may go without padding: the others exist to be aligned.
 ---@param dim integer
 ---@param size integer
----@return table<integer|string, Layout> layouts simplest first, and by name
+---@return table<integer|string, Layout> layouts simplest first, and by key
 function layouts.all(dim, size)
   local all, entries = {}, dim * dim
-  local function add(name, summary, slices, column)
-    local layout = { name = name, summary = summary, dim = dim, size = size }
-    layout.is_planar = name == "planes"
-    all[#all + 1], all[name] = completed(layout, slices, column), layout
+  local function add(name, summary, slices, column, is_gapless)
+    for _, padding in ipairs { SLICE_ALIGNMENT_BYTES, is_gapless and 0 or nil } do
+      local key = family.layout_key({ layout = name, padding = padding }, layouts.USUAL)
+      all[key] = completed({
+        name = name, padding = padding, key = key, summary = summary, dim = dim, size = size,
+        is_planar = name == "planes",
+      }, slices, column)
+      table.insert(all, all[key])
+    end
   end
   local function apart(x_stride, stride)
     return { { "x", x_stride, { x = 0 } }, { "p", stride, { p = 0 } }, { "f", stride, { f = 0 } } }
   end
-  add("packed", "no gaps", apart(dim, entries), dim)
+  add("packed", "no gaps in a record", apart(dim, entries), dim, true)
   for _, stride in ipairs(dim == 3 and { 12, 16 } or {}) do
     add("padded" .. stride, ("matrices of %d, positions of 4"):format(stride), apart(4, stride), 4)
   end
   local whole = (2 * entries + dim + 3) // 4 * 4
   add("merged", ("one record of %d for p, f and x"):format(whole),
     { { "record", whole, { p = 0, f = entries, x = 2 * entries } } }, dim)
-  add("planes", "one array an entry", apart(dim, entries), dim)
+  add("planes", "one array an entry", apart(dim, entries), dim, true)
   return all
 end
 
----Adds `layout` to a space, and the rules that allow each only some values of `load`.
+---Adds `layout` and `padding` to a space, and the rules that allow each pair only some values of
+---`load`. Without padding a slice is aligned only for some n, and a header must serve them all.
 ---@param space Space
 ---@param all Layout[]
 ---@param loads_of fun(layout: Layout): string[]
----@return Config[] kinds every pair that is allowed
+---@return Config[] kinds every combination that is allowed
 function layouts.add_choice(space, all, loads_of)
   local names, kinds = {}, {}
-  for position, layout in ipairs(all) do
+  for _, layout in ipairs(all) do
     local loads = loads_of(layout)
-    names[position] = layout.name
     for _, load in ipairs(loads) do
-      table.insert(kinds, { layout = layout.name, load = load })
+      kinds[#kinds + 1] = (layout.padding > 0 or load ~= "aligned")
+        and { layout = layout.name, padding = layout.padding, load = load } or nil
     end
-    space:require('layout ~= %q or load == "%s"', layout.name,
-      table.concat(loads, '" or load == "'))
+    if layout.padding > 0 then
+      table.insert(names, layout.name)
+      space:require('layout ~= %q or load == "%s"', layout.name,
+        table.concat(loads, '" or load == "'))
+    end
   end
+  space:require('padding > 0 or (layout == "packed" or layout == "planes") and load ~= "aligned"')
   space:add("layout", names, nil, "how the records lie in memory")
+  space:add("padding", { SLICE_ALIGNMENT_BYTES, 0 }, nil,
+    "each array in `state` starts on a multiple of this many bytes, or with 0 where the last ends")
   return kinds
+end
+
+---@param layout Layout
+---@param stride integer
+---@param spare integer
+---@return string length stride * n + spare elements, rounded up to 64 bytes
+local function rounded(layout, stride, spare)
+  local unit = SLICE_ALIGNMENT_BYTES // layout.size
+  return ("(%s) / %d * %d"):format(scalar.affine("n", stride, spare + unit - 1), unit, unit)
 end
 
 ---Elements in a slice, or in one plane of it, as C over `n`.
@@ -103,18 +137,22 @@ end
 ---@param slice? Slice
 ---@return string
 function layouts.length(layout, slice)
-  local unit = SLICE_ALIGNMENT_BYTES // layout.size
   local spare = layout.is_planar and PLANE_GAP_BYTES // layout.size or OVERRUN
   local stride = slice and not layout.is_planar and slice.stride or 1
-  local length = ("(%s) / %d * %d"):format(scalar.affine("n", stride, spare + unit - 1), unit, unit)
+  local length =
+    layout.padding > 0 and rounded(layout, stride, spare) or scalar.affine("n", stride, 0)
   return slice and layout.is_planar and ("%s * %d"):format(length, slice.stride) or length
 end
 
----Where a slice starts, or with none where the last ends, as C over `n`.
+---Where a slice starts, or with none where `state` ends, as C over `n`. It always ends on a
+---multiple of 64 bytes, as aligned_alloc requires.
 ---@param layout Layout
 ---@param slice? Slice
 ---@return string
 function layouts.start(layout, slice)
+  if not slice and layout.padding == 0 then
+    return rounded(layout, 2 * layout.dim * layout.dim + layout.dim, OVERRUN)
+  end
   local lengths = {}
   for position, earlier in ipairs(layout.slices) do
     if earlier == slice then
@@ -191,7 +229,7 @@ end
 function layouts.offer(layout, qualifiers)
   local out, constants = Writer.new(), {
     dim = layout.dim, align_bytes = SLICE_ALIGNMENT_BYTES, ["layout_" .. layout.name] = 1,
-    column_stride = layout.fields.p.column,
+    column_stride = layout.fields.p.column, padding_bytes = layout.padding,
   }
   local function write_function(comment, name, parameters, value)
     out:line()

@@ -17,6 +17,7 @@ local LINE_BYTES = 64
 ---@field vectors Vectors
 ---@field prefetch integer
 ---@field is_aligned? boolean
+---@field loads_vectors? boolean matrices are loaded as vectors, though the arithmetic is scalar
 
 ---@param summing Summing
 ---@return Arithmetic
@@ -38,6 +39,43 @@ end
 local function entry_of(summing, particle, slice, place)
   return ("%s_slice[%s]"):format(slice.name,
     layouts.subscript(summing.layout, slice, particle, place))
+end
+
+---Loads a 2x2 matrix, a column of a 3x3, or a position, as one vector. Gives its name.
+---@param summing Summing
+---@param particle string
+---@param field Field
+---@param part integer the column
+---@return string
+local function load_vector(summing, particle, field, part)
+  local vectors = summing.vectors:with_lanes(sums.LANES)
+  local own = summing.is_aligned and field.name ~= "x" and "aligned_vector"
+    or vectors:type(summing.type)
+  -- A compiler would turn a vector that is only taken apart back into scalar loads.
+  local qualifier = summing.loads_vectors and "const volatile" or "const"
+  local first = entry_of(summing, particle, field.slice, field.first + part * field.column)
+  return vectors:define(field.name .. part .. "_" .. particle, summing.type,
+    ("*(%s %s *)&%s"):format(qualifier, own, first)).text
+end
+
+---The text of each entry of neighbour j, by field and place.
+---@param summing Summing
+---@return table<Field, string[]>
+local function neighbours_entries(summing)
+  local layout, entries = summing.layout, {}
+  for _, field in ipairs(layout.fields) do
+    local vector
+    entries[field] = {}
+    layouts.each_entry(layout, field, function(place, row, column)
+      local lane = layout.dim == 2 and 2 * column + row or row
+      if summing.loads_vectors and field.name ~= "x" and lane == 0 then
+        vector = load_vector(summing, "j", field, column)
+      end
+      entries[field][place] = vector and ("%s[%d]"):format(vector, lane)
+        or entry_of(summing, "j", field.slice, place)
+    end)
+  end
+  return entries
 end
 
 ---Opens the loop over particle i's neighbours j.
@@ -70,9 +108,9 @@ local function write_scalars(summing)
     out:line("%s sum%d = 0;", type, row)
   end
   open_neighbours(summing)
+  local entries = neighbours_entries(summing)
   pair.write(layout, arithmetic_of(summing), function(particle, field, place)
-    return particle == "i" and ("%s_i%d"):format(field.name, place)
-      or entry_of(summing, particle, field.slice, place)
+    return particle == "i" and ("%s_i%d"):format(field.name, place) or entries[field][place]
   end)
   out:close()
   local register = summing.vectors.target.register
@@ -93,14 +131,7 @@ local function write_vectors(summing)
   local dim, fields, apply = layout.dim, layout.fields, arithmetic_of(summing)
   local parts = dim == 2 and 1 or dim
   local function load(particle, field, part)
-    local address =
-      "&" .. entry_of(summing, particle, field.slice, field.first + part * field.column)
-    if summing.is_aligned and field.name ~= "x" then
-      return vectors:define(field.name .. part .. "_" .. particle, type,
-        ("*(const aligned_vector *)%s"):format(address)).text
-    end
-    return vectors:define(field.name .. part .. "_" .. particle, type,
-      ("*(const %s *)%s"):format(vectors:type(type), address)).text
+    return load_vector(summing, particle, field, part)
   end
   local function spread(name, sources)
     local d = { text = "d", type = type }
@@ -153,7 +184,8 @@ end
 ---@param target Target
 ---@param config Config
 function sums.write(out, job, target, config)
-  local layout, is_scalar = job.layouts[config.layout], config.load == "scalar"
+  local layout, loads_vectors = layouts.of(job, config), config.arithmetic == "scalar"
+  local is_scalar = config.load == "scalar" or loads_vectors
   local vectors =
     Vectors.new(out, target, is_scalar and 1 or sums.LANES, { out = out:fork(), declared = {} })
   local function write_loop(is_aligned)
@@ -161,7 +193,7 @@ function sums.write(out, job, target, config)
     local write = is_scalar and write_scalars or write_vectors
     write {
       out = out, layout = layout, type = job.type, vectors = vectors, is_aligned = is_aligned,
-      prefetch = config.prefetch --[[@as integer]],
+      loads_vectors = loads_vectors, prefetch = config.prefetch --[[@as integer]],
     }
     out:close()
   end

@@ -1,5 +1,6 @@
 -- Builds a family's exported code into its checker (NAME_check.c) for some target, and runs it.
 local catalogue = require "spec.catalogue"
+local family = require "generator.family"
 local scalar = require "generator.scalar"
 local system = require "tests.support.system"
 local trial = require "tests.generator.support.trial"
@@ -32,10 +33,11 @@ end
 
 -- The artifacts of these configurations, each with what a header adds for its layout.
 function checker.subjects(plan, configs)
-  local texts, names, layouts = {}, {}, plan.definition.interface.layouts
+  local texts, names, outside = {}, {}, plan.definition.interface
   for _, config in ipairs(configs) do
     local artifact = plan.artifact(config)
-    local extras = layouts and layouts[config.layout].extras:gsub("@function@", artifact.entry)
+    local offer = outside.layouts and outside.layouts[family.layout_key(config, outside)]
+    local extras = offer and offer.extras:gsub("@function@", artifact.entry)
     if not texts[artifact.entry] then
       texts[artifact.entry], names[#names + 1] = true, artifact.entry
       table.insert(texts, artifact.prelude .. artifact.source .. (extras or ""))

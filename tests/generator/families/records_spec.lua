@@ -7,11 +7,16 @@ local trial = require "tests.generator.support.trial"
 local SEED = tonumber(os.getenv "HONE_TEST_SEED") or 1
 local ROUNDS = 8
 
--- The hints hold every pair of layout and load.
+-- The hints hold every combination of layout, padding and load.
 local function every_kind(plan)
   local configs = {}
-  for position, hint in ipairs(plan.hints) do
-    configs[position] = trial.sample(plan, { layout = hint.layout, load = hint.load })
+  for _, hint in ipairs(plan.hints) do
+    for _, arithmetic in ipairs { hint.arithmetic or false, hint.arithmetic and "scalar" } do
+      local kind = { layout = hint.layout, padding = hint.padding, load = hint.load }
+      kind.arithmetic = arithmetic or nil
+      configs[#configs + 1] =
+        (arithmetic ~= "scalar" or hint.load ~= "scalar") and trial.sample(plan, kind) or nil
+    end
   end
   return configs
 end
@@ -26,7 +31,7 @@ describe("records", function()
     it(("exports every layout of dim=%d, for %s"):format(run[2], run[1]), function()
       local plan = checker.plan("records", build.target, problem)
       local text, names = checker.subjects(plan, every_kind(plan))
-      assert.is_true(#names >= 7)
+      assert.is_true(#names >= 9)
       assert.equal(ROUNDS * #names, checker.run("records", build, problem, text, names))
     end)
   end
@@ -50,15 +55,16 @@ describe("records", function()
     }).advice
     local bytes = {}
     for _, kind in ipairs(advice.layouts) do
-      bytes[kind.layout .. " " .. kind.load] = kind.bytes
+      bytes[("%s %d %s"):format(kind.layout, kind.padding, kind.load)] = kind.bytes
     end
-    -- Each of the three slices has two spare elements, and is rounded up to 64 bytes.
-    local packed, padded = 4 * (3008 + 2 * 9008), 4 * (4016 + 2 * 16016)
+    -- Each of the three slices, or else the whole, has two spare elements and is rounded up.
+    local tight, packed, padded = 4 * 21008, 4 * (3008 + 2 * 9008), 4 * (4016 + 2 * 16016)
     assert.same({
-      ["packed scalar"] = packed, ["packed vector"] = packed, ["padded16 scalar"] = padded,
-      ["padded16 vector"] = padded,
+      ["packed 0 scalar"] = tight, ["packed 0 vector"] = tight, ["packed 64 scalar"] = packed,
+      ["packed 64 vector"] = packed, ["padded16 64 scalar"] = padded,
+      ["padded16 64 vector"] = padded,
     }, bytes)
-    assert.equal(advice.bytes - packed, advice.extra_bytes)
+    assert.equal(advice.bytes - tight, advice.extra_bytes)
     assert.matches("adopt layout " .. advice.layout, scratch:hone { "query", "records" }.stdout)
 
     assert.equal(0, scratch:hone { "export", "records", "-o", "tuned.h" }.status)
@@ -68,16 +74,57 @@ describe("records", function()
       { "hone_records_f32" }))
   end)
 
-  local function finalist(layout, load, threads, time_s)
-    return { config = { layout = layout, load = load }, threads = threads, time_s = time_s }
+  it("tunes and exports arrays with no gap between them", function()
+    local scratch = system.scratch()
+    checker.tune(scratch, {
+      "records", "n=1001", "dim=2", "--device", "cuda:0", "--only", "padding=0", "--only",
+      "block=64", "--max-evals", 2,
+    }, emulator.env())
+    local plan = checker.plan("records", "avx2", { dim = 2 })
+    local offer = plan.definition.interface.layouts["packed padding=0"]
+    assert.equal(0, offer.constants.padding_bytes)
+    assert.matches("f_slice = state + 2 * n + 4 * n;", offer.extras, 1, true)
+  end)
+
+  it("allows aligned loads only after padding, since n may be odd", function()
+    local function space(padding)
+      return system.scratch():hone {
+        "space", "records", "dim=2", "--target", "cuda", "--only", "load=aligned", "--only",
+        "padding=" .. padding,
+      }.stdout
+    end
+    assert.matches("packed", space(64))
+    assert.not_matches("packed", space(0))
+  end)
+
+  local function finalist(layout, load, threads, time_s, padding)
+    local config = { layout = layout, load = load, padding = padding }
+    return { config = config, threads = threads, time_s = time_s }
   end
+
+  it("keeps the padding, in advice and header, unless dropping it gains 2%", function()
+    local plan = checker.plan("records", "avx2", { n = 1000 })
+    for padded_s, expected in pairs {
+      [1.01] = { 64, "padded to 64 bytes, 0.99x over unpadded; 0.1 MiB, 64 bytes more" },
+      [1.1] = { 0, "arrays unpadded, 1.10x over padded; 0.1 MiB, no extra memory" },
+    } do
+      local result = { problem = {}, bytes_read = 1, finalists = {
+        finalist("packed", "vector", 1, 1, 0), finalist("packed", "vector", 1, padded_s, 64),
+      } }
+      result.advice = plan.advise(result.finalists)
+      assert.matches(expected[2], result.advice.text, 1, true)
+      local chosen, kept = header(plan.definition.interface, { result }, {})
+      assert.equal(expected[1], chosen.constants.padding_bytes)
+      assert.same({ expected[1] }, { kept[1].finalists[1].config.padding, kept[1].finalists[2] })
+    end
+  end)
 
   it("keeps the packed layout, in advice and header, unless another gains 2%", function()
     local plan = checker.plan("records", "avx2", {})
     local finalists = { finalist("merged", "vector", 1, 1), finalist("packed", "vector", 1, 1.01) }
     local result = { problem = {}, bytes_read = 1, finalists = finalists }
     result.advice = plan.advise(finalists)
-    assert.matches("adopt layout packed .* no extra memory", result.advice.text)
+    assert.matches("adopt layout packed", result.advice.text)
     assert.equal(1, header(plan.definition.interface, { result }, {}).constants.layout_packed)
   end)
 
@@ -87,7 +134,7 @@ describe("records", function()
       finalist("packed", "scalar", 1, 2), finalist("packed", "scalar", 4, 3),
     }
     assert.matches("3.00x over packed with scalar loads; 1.50x over the best on packed; "
-      .. "112.0 MiB, 33% more", advice.text, 1, true)
+      .. "arrays padded to 64 bytes; 112.0 MiB, 33% more", advice.text, 1, true)
   end)
 
   it("gives a function one layout, though sizes differ in their winners", function()
@@ -125,6 +172,19 @@ describe("records", function()
         assert.equal(load == "aligned", result.stdout:find(wide) ~= nil)
       end
     end
+  end)
+
+  it("can load vectors and still compute as with scalar loads", function()
+    if system.this_cpu().arch ~= "x86_64" then
+      system.skip "needs an x86-64 compiler"
+    end
+    local result = system.scratch():hone {
+      "emit", "records", "dim=2", "type=f64", "--target", "avx2", "--only", "layout=packed",
+      "--only", "load=vector", "--only", "arithmetic=scalar", "--asm",
+    }
+    local loop = assert(result.stdout:match "_share[%w.]*:(.-)%.size", result.stderr)
+    assert.matches("vmovupd%s+%([^\n]*%%ymm", loop)
+    assert.not_matches("v[%w]*add%d*pd", loop)
   end)
 
   it("refuses problems past its limits", function()
