@@ -45,27 +45,22 @@ static json_t *build_header(const json_t *options, struct error *error)
     return header;
 }
 
-static bool names_file(const json_t *paths, const char *file)
-{
-    for (size_t i = 0; i < json_array_size(paths); i++)
-        if (file_is_same(json_string_value(json_array_get(paths, i)), file)) return true;
-    return false;
-}
-
 /* A header that would not change keeps its time stamp, so that builds need not recompile. A slip
- * of -o must not replace a spec or a database. */
-static bool save(const char *path, const char *text, const json_t *operands, struct error *error)
+ * of -o must not replace a spec, a source or a database: only what has the header's banner. */
+static bool save(const char *path, const char *text, struct error *error)
 {
     struct stat file;
     if (stat(path, &file) == 0 && S_ISREG(file.st_mode)) {
         size_t size;
         char *old = file_read(path, &size, error);
         if (!old) return false;
-        bool is_binary = strlen(old) != size;
+        bool is_ours =
+            size == 0 || (strlen(old) == size && strstr(old, "Written by `hone export`"));
         bool is_same = strcmp(old, text) == 0;
         free(old);
-        if (is_binary || names_file(operands, path))
-            return FAIL(error, STATUS_USAGE, "%s is not a header, and is left as it is", path);
+        if (!is_ours)
+            return FAIL(error, STATUS_USAGE,
+                        "%s is not a header that hone wrote, and is left as it is", path);
         if (is_same) return true;
     }
     return file_write(path, text, strlen(text), error);
@@ -98,7 +93,7 @@ static bool run(const json_t *options, struct error *error)
     if (strcmp(path, "-") == 0) {
         fputs(field_text(header, "text"), stdout);
     } else {
-        done = save(path, field_text(header, "text"), operands, error);
+        done = save(path, field_text(header, "text"), error);
         if (done) print_lines(path, json_object_get(header, "declarations"));
     }
     json_decref(header);
