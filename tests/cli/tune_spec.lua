@@ -130,6 +130,18 @@ describe("tune", function()
     assert.is_true(resumed.variants[1].cached)
   end)
 
+  it("prints JSON when interrupted before any result", function()
+    local scratch = system.scratch()
+    local result = scratch:run {
+      "sh", "-c", [[
+        (until [ -e "$HONE_DB" ]; do sleep 0.05; done; kill -INT $$) &
+        exec "$0" tune "$1" --json
+      ]], system.program, sleeper(scratch, "9000000"),
+    }
+    assert.equal(130, result.status)
+    assert.same({}, require("host").decode_json(result.stdout).results)
+  end)
+
   it("ends a budget in mid-call with a winner, and counts that run as finished", function()
     local scratch = system.scratch()
     local spec = sleeper(scratch, "100, 50000000")

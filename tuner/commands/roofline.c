@@ -8,6 +8,7 @@
 #include "tuner/command.h"
 #include "tuner/format.h"
 #include "tuner/table.h"
+#include "tuner/tune/run.h"
 
 #include <stdio.h>
 
@@ -144,7 +145,7 @@ static bool run(const json_t *options, struct error *error)
     const json_t *ceilings = json_object_get(document, "ceilings");
     bool has_rows = json_array_size(results) > 0;
     if (field_flag(options, "json")) {
-        if (ceilings) format_print_json(document);
+        if (ceilings || run_has_output(results, options)) format_print_json(document);
     } else if (field_flag(options, "csv")) {
         if (has_rows) print_csv(results);
     } else {

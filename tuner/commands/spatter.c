@@ -183,7 +183,7 @@ static bool run_spatter(const json_t *options, struct error *error)
         run_close(&run);
     }
     if (done && field_flag(options, "stream-check")) done = run_stream_copy(&session, error);
-    if (!session.prints_rows && json_array_size(session.results) > 0) {
+    if (!session.prints_rows && run_has_output(session.results, options)) {
         json_t *document = json_pack("{sO}", "results", session.results);
         results_print(document, options);
         json_decref(document);

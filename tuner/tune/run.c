@@ -102,13 +102,18 @@ json_t *run_wall(struct run *run)
     return wall;
 }
 
+bool run_has_output(const json_t *results, const json_t *options)
+{
+    return json_array_size(results) > 0 || (field_flag(options, "json") && interrupt_caught());
+}
+
 void run_print(struct run *run, json_t *results)
 {
     /* Results are worth printing even if the database has failed since. */
     struct error ignored;
     if (run->journal.db) (void)db_add_roofs(run->journal.db, results, &ignored);
     json_t *document = json_pack("{sO so}", "results", results, "wall", run_wall(run));
-    if (json_array_size(results) > 0) results_print(document, run->options);
+    if (run_has_output(results, run->options)) results_print(document, run->options);
     json_decref(document);
 }
 

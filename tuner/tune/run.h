@@ -44,7 +44,10 @@ bool run_check_uninterrupted(struct error *error);
 /* Where the wall time has gone so far. */
 json_t *run_wall(struct run *run);
 
-/* Prints the results, if there are any, with where the wall time went. */
+/* Whether there are results, or a script awaits JSON from a run that was interrupted before any. */
+bool run_has_output(const json_t *results, const json_t *options);
+
+/* Prints the results, if run_has_output, with where the wall time went. */
 void run_print(struct run *run, json_t *results);
 
 /* All about the kernel and the device that could change a time. */
