@@ -1,8 +1,23 @@
--- f16 conversions in portable C, for CPUs that have no instruction for them. They round as the
--- instructions do, and keep doing so under -ffast-math and with denormals flushed.
+-- Conversions of one f16. A build that may assume F16C, as the baseline's does, uses it. The
+-- portable ones round as it does, and keep doing so under -ffast-math and with denormals flushed.
 return [[
 #ifndef HONE_HALF_1
 #define HONE_HALF_1
+#ifdef __F16C__
+static inline __attribute__((unused)) float hone_from_half(uint16_t half)
+{
+    float value;
+    __asm__("vcvtph2ps %1, %0" : "=x"(value) : "x"((uint32_t)half));
+    return value;
+}
+
+static inline __attribute__((unused)) uint16_t hone_to_half(float value)
+{
+    uint32_t half;
+    __asm__("vcvtps2ph $0, %1, %0" : "=x"(half) : "x"(value));
+    return (uint16_t)half;
+}
+#else
 static inline __attribute__((unused)) float hone_from_half(uint16_t half)
 {
     const uint32_t magnitude = half & 0x7fffu;
@@ -34,5 +49,6 @@ static inline __attribute__((unused)) uint16_t hone_to_half(float value)
     }
     return (uint16_t)(half | (bits >> 16 & 0x8000u));
 }
+#endif
 #endif
 ]]

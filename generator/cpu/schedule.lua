@@ -54,6 +54,8 @@ local function demands_of(kernel)
       note(node.type, node.op ~= "load")
       demands.recent = demands.recent or RECENT_OPS[node.op] or node.type == "f16"
         or node.index ~= nil
+      demands.halves = demands.halves or node.op == "convert"
+        and (node.type == "f16" or kernel.nodes[node.operands[1]].type == "f16")
     end
   end
   for _, store in ipairs(kernel.stores) do
@@ -120,9 +122,15 @@ local function add_vectors(space, situation)
     end
   end
   table.sort(widths)
+  -- Converting f16 lane by lane cannot beat an instruction, and takes seconds to compile.
+  local function converts_halves(isa)
+    local instructions = targets[isa].instructions
+    return situation.demands.halves and instructions["convert f16 f32 " .. situation.widths[isa][1]]
+  end
   local searched = {}
   for _, isa in ipairs(isas) do
-    searched[#searched + 1] = not is_repeated[isa] and isa or nil
+    local is_outclassed = converts_halves(isas[#isas]) and not converts_halves(isa)
+    searched[#searched + 1] = not is_repeated[isa] and not is_outclassed and isa or nil
   end
   space:add("isa", isas, searched, "the instruction set")
   space:add("width", widths, nil, "elements in a vector")

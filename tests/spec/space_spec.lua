@@ -124,3 +124,15 @@ describe("a space", function()
     assert.same({ isa = "sse2", width = 4, flags = "" }, build.nearest(space, schedule, default))
   end)
 end)
+
+describe("a kernel that converts f16", function()
+  local function searched_isas(type, target)
+    local _, plan = specs.plan("scale", { type }, target)
+    return plan.schedule[1].searched
+  end
+
+  it("is searched with the instruction for that alone, if the CPU has it", function()
+    assert.same({ "avx2", "avx512" }, searched_isas("type=f16", "avx512"))
+    assert.same({ "scalar", "sse2", "avx" }, searched_isas("type=f16", "avx"))
+  end)
+end)

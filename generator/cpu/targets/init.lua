@@ -21,6 +21,7 @@
 ---@field widest_bytes integer the widest type that varies from lane to lane
 ---@field integers boolean it computes with integers or masks
 ---@field recent boolean it can use fused multiply-adds, f16 conversions or gathers
+---@field halves? boolean it converts to or from f16
 
 ---@class Target
 ---@field name string
