@@ -179,7 +179,9 @@ static json_t *choose_named(const char *id, const json_t *allowed, struct head_s
     const char *number = id[strlen(name)] ? id + strlen(name) + 1 : "0";
     const struct backend *backend = backend_find(name);
     json_t *devices = NULL;
-    if (!backend || !*number || number[strspn(number, "0123456789")]) {
+    if (strcmp(name, "gpu") == 0) {
+        error_set(error, STATUS_USAGE, "name a GPU as cuda:0 or hip:0, as `hone devices` does");
+    } else if (!backend || !*number || number[strspn(number, "0123456789")]) {
         json_t *names = json_pack("[sss]", "cpu", "cuda:0", "hip:0");
         text_reject("device", id, names, error);
         json_decref(names);

@@ -80,6 +80,9 @@ function catalogue.open(operand)
         .. "(a C, CUDA or HIP source is tuned through hone.external in a .lua file)",
       mistake.show(operand)
     )
+  elseif not spec and host.real_path(operand .. ".lua") then
+    mistake.raise("%s is no built-in kernel; did you mean %s?", mistake.show(operand),
+      mistake.show(operand .. ".lua"))
   elseif not spec then
     mistake.unknown("kernel", operand, catalogue.built_ins())
   end

@@ -8,6 +8,7 @@ local words = require "spec.words"
 local problems = {}
 
 local MOST_PROBLEMS = 4096
+local ELSEWHERE = "a tuning parameter is set with --only"
 
 ---@param parameter ProblemParameter
 ---@param item string
@@ -58,6 +59,9 @@ local function given_values(parameter, texts, read)
   for item in words.items(table.concat(texts, ",")) do
     if item == "" then
       mistake.raise("%s=%s lacks a value", parameter.name, table.concat(texts, ","))
+    elseif #values > 0 and item:find("^0%d") then
+      mistake.raise("%s=%s: commas part the values of a list, so write each number without one",
+        parameter.name, table.concat(texts, ","))
     end
     local found, reason = read(parameter, item)
     if not found then
@@ -77,7 +81,7 @@ end
 ---@param sweep? "cpu"|"gpu" the sweeps to use for parameters that are not given; else defaults
 ---@return Problem[]
 function problems.expand(parameters, list, sweep)
-  local texts = words.by_name(list, parameters, "problem parameter")
+  local texts = words.by_name(list, parameters, "problem parameter", ELSEWHERE)
   local found = { {} }
   for _, parameter in ipairs(parameters) do
     local name = parameter.name

@@ -80,6 +80,22 @@ local function running_line()
   return nil
 end
 
+---What to write instead, where Lua's own message is about a habit from C or Python.
+---@param text string the spec's
+---@param message string
+---@return string
+local function remedy(text, message)
+  local global = message:match("a nil value %(global '([%w_]+)'%)$")
+  if global and text:find("[\"']" .. global .. "[\"']") then
+    return "; a body reaches its arguments as v." .. global
+  elseif global and require("generator")[global] then
+    return "; did you mean hone." .. global .. "?"
+  elseif message:find("^syntax error near '[-+*/]'$") and text:find("[-+*/]=") then
+    return "; Lua has no +=, so write a = a + b"
+  end
+  return ""
+end
+
 ---@param script Script
 ---@param problem any
 ---@return Mistake
@@ -94,7 +110,8 @@ local function placed(script, problem)
     line = line_holding(script.text, record.quote, line or 1) or line
   end
   local place = line and ("%s:%d"):format(script.path, line) or script.path
-  local message = place .. ": " .. mistake.text(problem)
+  local cause = mistake.text(problem)
+  local message = place .. ": " .. cause .. remedy(script.text, cause)
   return { status = record.status or 2, message = message, placed = true }
 end
 

@@ -123,6 +123,7 @@
 ---@field at_end? boolean ends at a guard page if the device has them, in place of an offset
 ---@field alias? string is the very same pointer as this other buffer, and has no memory of its own
 ---@field fill? Fill default: random, floats in [-1, 1) and integers of any bits
+---@field answer? Fill outputs: what is right, in place of what the reference or baseline leaves
 ---@field memory? string "pinned" for host memory that a GPU reaches, "peer" for another GPU's;
 ---on a CPU "write-combined"; default the device's own
 ---@field lasting? boolean an input of the first case that the next problem may take over as it is,

@@ -1,4 +1,5 @@
 -- The command line's name=a,b words, for problems and for --only.
+local host = require "host"
 local mistake = require "generator.mistake"
 local sizes = require "spec.sizes"
 
@@ -8,8 +9,9 @@ local words = {}
 ---@param list string[]
 ---@param parameters {name: string}[]
 ---@param what string such as "problem parameter"
+---@param elsewhere? string where a name that resembles none of these may belong
 ---@return table<string, string[]>
-function words.by_name(list, parameters, what)
+function words.by_name(list, parameters, what, elsewhere)
   local names, known, texts = {}, {}, {}
   for position, parameter in ipairs(parameters) do
     names[position], known[parameter.name] = parameter.name, true
@@ -19,7 +21,9 @@ function words.by_name(list, parameters, what)
     if not name then
       mistake.raise("%s is not of the form name=value", mistake.show(word))
     elseif not known[name] then
-      mistake.unknown(what, name, names)
+      local aside = elsewhere and not host.nearest(name, names) and " (" .. elsewhere .. ")" or ""
+      mistake.raise("unknown %s %s; %s%s", what, mistake.show(name), mistake.advice(name, names),
+        aside)
     end
     texts[name] = texts[name] or {}
     table.insert(texts[name], text)

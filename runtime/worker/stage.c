@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "runtime/cpu/limits.h"
 #include "runtime/cpu/write_combined.h"
+#include "runtime/worker/fill.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -207,6 +208,12 @@ bool stage_fetch(struct stage *stage, struct error *error)
 
 bool stage_seal(struct stage *stage, struct error *error)
 {
+    EACH_BUFFER (buffer, stage, stage->scene_count) {
+        const json_t *answer = json_object_get(buffer->argument, "answer");
+        if (answer &&
+            !fill_elements(buffer->host.data, buffer->type, buffer->count, answer, 0, error))
+            return false;
+    }
     /* An answer that is all poison would let a variant that does nothing pass. */
     size_t outputs = 0;
     size_t unwritten = 0;

@@ -43,7 +43,7 @@ local function usable_results(operand, results, trusts_source, warn)
     if result.device.emulated and has_hardware[result.device.backend] then
       warn(result, "left out: the device was emulated")
     elseif collections.holds(result.stale or {}, "source") then
-      warn(result, "left out: the kernel has changed since it was tuned; tune it again")
+      warn(result, "left out some results: the kernel has changed since they were tuned")
     elseif not keep_exportable(result) then
       warn(result, "left out: tuning did not finish, or found no correct variant")
     elseif not (trusts_source or trust.holds(result, spec, script)) then

@@ -145,6 +145,11 @@ local function resolve(declared, folder, scope)
     end
     argument.fill = { low = low, high = high, whole = declared.range.whole }
   end
+  if type(declared.answer) == "string" then
+    argument.answer = file_fill(files.join(folder, declared.answer --[[@as string]]), argument)
+  elseif declared.answer then
+    argument.answer = { constant = fitted(declared.answer, argument) }
+  end
   return argument
 end
 
@@ -180,8 +185,8 @@ function arguments.resolve(description, scope)
     if is_written and element.is_float(argument.type) then
       local default = not given and default_tolerance(argument, all)
       given = given or { rtol = default, stol = default }
-      argument.rtol, argument.atol = given.rtol or 0, given.atol or 0
-      argument.stol = given.stol or 0
+      argument.rtol, argument.stol = given.rtol or 0, given.stol or 0
+      argument.atol = (given.atol or 0) / (given.is_total and argument.count or 1)
     end
   end
   return all

@@ -60,15 +60,16 @@ local function caller(name, build, linkage)
 end
 
 ---Kernel Tuner's sources write `#pragma unroll loop_unroll_factor_x`, which needs a constant, and
----mean no pragma at all by 0.
+---mean no pragma at all by 0. gcc expands no macro in its own `#pragma GCC unroll`.
 ---@param macros Macro[]
 ---@param text string
 ---@param backend Backend
 ---@return string definitions
 ---@return string text
 local function define(macros, text, backend)
-  local lines = {}
+  local lines, values = {}, {}
   for position, macro in ipairs(macros) do
+    values[macro.name] = macro.text
     local format = "#define %s %s\n"
     if backend ~= "cpu" and macro.name:find("loop_unroll_factor", 1, true) then
       format = "constexpr int %s = %s;\n"
@@ -77,6 +78,11 @@ local function define(macros, text, backend)
       end
     end
     lines[position] = format:format(macro.name, macro.text)
+  end
+  if text:find("unroll", 1, true) then
+    text = text:gsub("(#[ \t]*pragma[ \t]+GCC[ \t]+unroll)([^\n]*)", function(pragma, count)
+      return pragma .. count:gsub("[%w_]+", values)
+    end)
   end
   return table.concat(lines), text
 end

@@ -22,8 +22,8 @@ local SPEC_KEYS = {
   args = "table!",
   tune = "table",
   where = "table|string",
-  grid = "table",
-  block = "table",
+  grid = "table|" .. FORMULA,
+  block = "table|" .. FORMULA,
   shared_bytes = FORMULA,
   threads = FORMULA,
   flops = FORMULA,
@@ -37,7 +37,7 @@ local SPEC_KEYS = {
 }
 local INPUT_KEYS = { type = "string", count = FORMULA, fill = "string|number|table|function" }
 INPUT_KEYS.file, INPUT_KEYS.symbol, INPUT_KEYS.passed = "string", "string", "boolean"
-local OUTPUT_KEYS = { type = "string", count = FORMULA }
+local OUTPUT_KEYS = { type = "string", count = FORMULA, answer = "string|number" }
 OUTPUT_KEYS.rtol, OUTPUT_KEYS.atol, OUTPUT_KEYS.stol = "number", "number", "number"
 local ARGUMENT_KEYS = {
   input = INPUT_KEYS,
@@ -79,6 +79,12 @@ local function checked_list(list, key, types)
   return list or {}
 end
 
+---@param value any
+---@return any[]? list the value, or a list of it alone
+local function as_list(value)
+  return type(value) == "table" and value or value ~= nil and { value } or nil
+end
+
 ---@param record table?
 ---@param key string
 ---@return string[] names sorted
@@ -115,11 +121,10 @@ end
 local function schedule_of(fields)
   local schedule, default = {}, {}
   for position, name in ipairs(checked_names(fields.tune, "tune")) do
-    local values = fields.tune[name]
+    local values = as_list(fields.tune[name])
     if (fields.problem or {})[name] ~= nil then
       mistake.at(name, "%s is both a problem parameter and a tuning parameter", name)
     end
-    values = type(values) == "table" and values or { values }
     local listed = {}
     for index, value in ipairs(checked_list(values, name, "number|string|boolean")) do
       listed[index] = value
@@ -155,7 +160,7 @@ local function argument_of(declaration, fields, known)
   mistake.check_keys(keys, ARGUMENT_KEYS[role], what)
   local problem = fields.problem or {}
   local argument = { name = name, role = role, file = keys.file, symbol = keys.symbol }
-  argument.passed = keys.passed or not keys.symbol
+  argument.passed, argument.answer = keys.passed or not keys.symbol, keys.answer
   argument.tolerance = tolerance_of(keys) or tolerance_of(fields)
 
   local type_name = keys.type or (problem.type and "type")
@@ -195,7 +200,7 @@ end
 ---@return Computed[]?
 local function extents_of(fields, key, known)
   local extents = {}
-  for position, extent in ipairs(checked_list(fields[key], key, FORMULA)) do
+  for position, extent in ipairs(checked_list(as_list(fields[key]), key, FORMULA)) do
     extents[position] = computed(extent, known)
   end
   if fields[key] and (#extents < 1 or #extents > 3) then
@@ -244,6 +249,18 @@ local function depends_on_problem(fields, where)
   return false
 end
 
+---@param fields table
+---@return string
+local function launch_text_of(fields)
+  local texts = {}
+  for key in ("entry grid block shared_bytes threads defines flags"):gmatch("%S+") do
+    for _, value in pairs(as_list(fields[key]) or {}) do
+      texts[#texts + 1] = tostring(value)
+    end
+  end
+  return table.concat(texts, " ")
+end
+
 ---All that was written, but for the space and for what no measurement depends on.
 ---@param fields table
 ---@param script Script
@@ -277,7 +294,7 @@ function declare.spec(fields, script)
     local value = checked_list({ fields.defines[name] }, name, "string|number|boolean")[1]
     defines[position] = { name = name, value = computed(value, all_names) }
   end
-  local where = type(fields.where) == "string" and { fields.where } or fields.where
+  local where = as_list(fields.where)
   for _, condition in ipairs(checked_list(where, "where", "string")) do
     expression.check(condition, all_names)
   end
@@ -306,6 +323,7 @@ function declare.spec(fields, script)
     flags = checked_list(fields.flags, "flags", "string"),
     include = checked_list(fields.include, "include", "string"),
     depends_on_problem = depends_on_problem(fields, where or {}),
+    launch_text = launch_text_of(fields),
     identity = identity_of(fields, script),
   }
 end

@@ -14,6 +14,13 @@ local plan = {}
 
 local MOST_PARAMETERS, MOST_VALUES, MOST_ARGUMENTS = 256, 1 << 16, 64
 local LONGEST_NAME = 128
+-- Where every answer is given, this keeps the default configuration from being run for one.
+local IDLE_REFERENCE = {
+  backend = "cpu",
+  flags = { "-O0" },
+  source = "void hone_reference(void) {}\n",
+  entries = { "hone_reference" },
+}
 
 ---Parameters become macros, and variables in conditions.
 ---@param name string
@@ -90,6 +97,17 @@ local function check_defines(found, function_name)
   end
 end
 
+---@param description ExternalSpec
+---@return string? reference what gives the right answers, unless the default configuration does
+local function reference_of(description)
+  for _, argument in ipairs(description.args) do
+    if (argument.role == "output" or argument.role == "inout") and not argument.answer then
+      return description.reference
+    end
+  end
+  return "answers"
+end
+
 ---An ExternalSpec with the files that it names.
 ---@class Program
 ---@field description ExternalSpec
@@ -97,6 +115,7 @@ end
 ---@field reference? Source
 ---@field flags string[] with absolute paths, and still with ${NAME}
 ---@field makers table<Backend, Maker> filled on first use
+---@field is_audited? boolean as far as no problem matters
 
 ---@param description ExternalSpec
 ---@return Program
@@ -114,12 +133,18 @@ local function read_program(description)
   end
 
   local parts = { description.identity, program.source.digest }
-  parts[3] = program.reference and program.reference.digest or description.default
-  for _, argument in ipairs(description.args) do
-    if argument.file then
-      local digest, reason = host.digest_file(files.join(folder, argument.file))
-      parts[#parts + 1] = digest or mistake.at(argument.file, "%s", reason)
+  parts[3] = program.reference and program.reference.digest
+    or reference_of(description)
+    or description.default
+  local function add_file(path)
+    if type(path) == "string" then
+      local digest, reason = host.digest_file(files.join(folder, path))
+      parts[#parts + 1] = digest or mistake.at(path, "%s", reason)
     end
+  end
+  for _, argument in ipairs(description.args) do
+    add_file(argument.file)
+    add_file(argument.answer)
   end
   return program, host.digest(host.encode_json(parts))
 end
@@ -170,6 +195,25 @@ local function label_of(problem)
 end
 
 ---@param program Program
+---@param args Argument[]
+---@param device Device
+local function check_sources(program, args, device)
+  local audit, description, passed = require "spec.external.audit", program.description, {}
+  for position, argument in ipairs(args) do
+    passed[#passed + 1] = description.args[position].passed and argument or nil
+  end
+  if not program.is_audited then
+    audit.macros(program.source, description.schedule)
+    audit.idle_parameters(program.source, description)
+    program.is_audited = true
+  end
+  audit.arguments(program.source, description.entry, passed, device.backend == "cpu")
+  if program.reference then
+    audit.arguments(program.reference, description.reference, args, true)
+  end
+end
+
+---@param program Program
 ---@param problem Problem
 ---@param device Device
 ---@return Plan
@@ -183,6 +227,7 @@ local function plan_of(program, problem, device)
   end
   local default = valid_default(description, where, problem)
   local read, written = traffic_of(description, args)
+  local reference = reference_of(description)
   local flops = description.flops and description.flops(scope) or 0
 
   local setting = { program = program, problem = problem, device = device, signature = {} }
@@ -198,21 +243,21 @@ local function plan_of(program, problem, device)
     schedule = description.schedule,
     where = where,
     default = default,
-    key = not program.reference and host.digest(host.encode_json(default)) or nil,
+    key = not reference and host.digest(host.encode_json(default)) or nil,
     bytes_read = read,
     bytes_written = written,
     bytes_index = 0,
     flops = arguments.whole(flops, 0, "`flops`", "flops"),
     baseline = { name = "default configuration", config = default },
-    checked_against = program.reference and "reference " .. description.reference
-      or "the default configuration",
+    checked_against = reference and "reference " .. reference or "the default configuration",
     definition = variants.definition(setting),
     workload = function()
+      check_sources(program, args, device)
       arguments.make(description, args, problem)
       return {
         cases = { { label = label_of(problem), args = args } },
         driver = require("generator.driver").code(args),
-        references = variants.references(setting, default),
+        references = variants.references(setting, default) or reference and { IDLE_REFERENCE },
         restore_each = true,
       }
     end,

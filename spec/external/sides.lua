@@ -12,6 +12,14 @@ local RUNTIME_HEADERS = collections.set [[
   hip/hip_fp16.h
 ]]
 local KERNEL_HEADERS = collections.set "cooperative_groups.h mma.h"
+-- nvcc and hipcc give host code these without an #include.
+local HOST_PRELUDE = [[
+#include <math.h>
+#include <stddef.h>
+#define __host__
+#define __device__
+#define __forceinline__ inline
+]]
 
 -- Run-time compilers have no C library. What kernels use of it is built in, or stands below.
 local HOST_HEADERS = collections.set [[
@@ -160,8 +168,7 @@ function sides.host(source, reference)
       outline.remove(of, item, replacements)
     end
   end
-  return "#define __host__\n#define __device__\n#define __forceinline__ inline\n"
-    .. outline.rewrite(of, replacements)
+  return HOST_PRELUDE .. outline.rewrite(of, replacements)
 end
 
 return sides

@@ -27,6 +27,7 @@
 ---@field flags string[] may hold ${NAME}
 ---@field include string[]
 ---@field depends_on_problem? boolean the space or the code does, and not only arguments and launch
+---@field launch_text? string the expressions and flags that may read a tuning parameter
 ---@field identity table all that changes a time or a verdict, but for files and the space
 
 ---@class ExternalArgument
@@ -40,10 +41,12 @@
 ---@field range? {low: Computed, high: Computed, whole: boolean?}
 ---@field make? fun(index: integer, problem: Problem): number
 ---@field file? string
+---@field answer? string|number an output's right contents: a file, or a constant
 ---@field symbol? string the GPU variable that gets a copy
 ---@field passed boolean to a GPU kernel; the reference gets every argument
 ---@field write_only? boolean an inout that is only filled so as to start from known values
----@field tolerance? {rtol: number?, atol: number?, stol: number?}
+---@field tolerance? {rtol: number?, atol: number?, stol: number?, is_total: boolean?} with
+---`is_total`, the elements share `atol` equally
 
 ---A source with what it includes.
 ---@class Source
@@ -55,6 +58,7 @@
 ---@field conventions string[] the macros that it names of those that Kernel Tuner defines
 ---@field digest string of every file that it may read
 ---@field mentions fun(word: string): boolean in any of those files
+---@field outline? Outline of `text`, once it was needed
 
 ---What `hone.external` takes. docs/external.md describes each key.
 ---@class ExternalFields
@@ -68,8 +72,8 @@
 ---@field args Declaration[]
 ---@field tune? table<string, Value[]|Value>
 ---@field where? string[]|string
----@field grid? (string|integer)[]
----@field block? (string|integer)[]
+---@field grid? (string|integer)[]|string|integer
+---@field block? (string|integer)[]|string|integer
 ---@field shared_bytes? string|integer
 ---@field threads? string|integer
 ---@field flops? string|integer

@@ -18,6 +18,13 @@ local TYPES = { bool = "u8", half = "f16", float = "f32", double = "f64" }
 for bits in ("8 16 32 64"):gmatch("%d+") do
   TYPES["int" .. bits], TYPES["uint" .. bits] = "i" .. bits, "u" .. bits
 end
+local ANSWER_KEYS = { Constant = "FillValue", BinaryRaw = "DataSource" }
+-- As in KTT, where a difference of up to 1e-4 passes any relative comparison.
+local TOLERANCES = {
+  AbsoluteDifference = function(threshold) return { atol = threshold, is_total = true } end,
+  SideBySideComparison = function(threshold) return { atol = threshold } end,
+  SideBySideRelativeComparison = function(threshold) return { rtol = threshold, atol = 1e-4 } end,
+}
 
 ---@class T1Context
 ---@field space T1Space
@@ -150,6 +157,31 @@ local function argument_of(declared, position, context)
   return argument
 end
 
+---@param declared table one of ReferenceArguments
+---@param args ExternalArgument[] of which its target gets the answer
+local function read_answer(declared, args)
+  local owner, outputs = "a reference argument", {}
+  for _, argument in ipairs(args) do
+    outputs[argument.name] = argument.role == "inout" and argument or nil
+  end
+  local name = record.need(declared, "TargetName", "string", owner)
+  if not outputs[name] then
+    mistake.unknown("output", name, mistake.sorted_keys(outputs))
+  end
+  local target = outputs[name] --[[@as ExternalArgument]]
+  local fill_type = record.need(declared, "FillType", "string", owner)
+  local key = record.choose("a reference's FillType", fill_type, ANSWER_KEYS)
+  target.answer = record.need(declared, key, key == "FillValue" and "number" or "string", owner)
+
+  local method = record.get(declared, "ValidationMethod", "string") or "SideBySideComparison"
+  local tolerance_of = record.choose("ValidationMethod", method, TOLERANCES)
+  local threshold = record.get(declared, "ValidationThreshold", "number")
+  if threshold and threshold < 0 then
+    mistake.at("ValidationThreshold", "ValidationThreshold must not be negative")
+  end
+  target.tolerance = threshold and tolerance_of(threshold)
+end
+
 ---Kernel Tuner looks beside the T1 file, and then one folder up.
 ---@param folder string
 ---@param path string
@@ -182,14 +214,13 @@ end
 function kernel.description(declared, space, name, folder)
   local language = record.need(declared, "Language", "string", OWNER)
   local backend = record.choose("Language", language, BACKENDS)
-  if next(record.get(declared, "ReferenceArguments", "table") or {}) then
-    mistake.raise("ReferenceArguments are not supported; without them, variants are compared "
-      .. "with the default configuration")
-  end
   local context, args, counts = context_of(space, declared), {}, {}
   for position, each in ipairs(record.need(declared, "Arguments", "table", OWNER)) do
     args[position] = argument_of(each, position, context)
     counts[position] = args[position].count and args[position].count({}) or 0
+  end
+  for _, each in ipairs(record.get(declared, "ReferenceArguments", "table") or {}) do
+    read_answer(each, args)
   end
   local flags = record.get(declared, "CompilerOptions", "table") or {}
   for position in ipairs(flags) do

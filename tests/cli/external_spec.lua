@@ -87,6 +87,33 @@ return hone.external {
     assert.same({ "wrong", 0 }, { run [['"a.h"', '"b.h"']] })
   end)
 
+  it("is checked against a given answer, and may tune gcc's unroll pragma", function()
+    local scratch = system.scratch()
+    scratch:write("y.raw", string.pack("fff", 0, 2, 4))
+    scratch:write("ramp.c", [[
+void ramp(float *y) {
+#pragma GCC unroll STEP
+    for (int i = 0; i < 3; i++) y[i] = i * STEP;
+}]])
+    scratch:write("ramp.lua", [[return hone.external { name = "ramp", source = "ramp.c",
+      tune = { STEP = { 1, 2 } }, args = { hone.output { "y", type = "f32", count = 3,
+      answer = "y.raw" } } }]])
+    assert.same({ "wrong", "ok" }, (tune(scratch, { "ramp.lua" }, "STEP")))
+    scratch:write("y.raw", string.pack("fff", 0, 1, 2))
+    assert.same({ "ok", "wrong" }, (tune(scratch, { "ramp.lua" }, "STEP")))
+  end)
+
+  it("is warned of a tuning parameter that nothing reads", function()
+    local scratch = system.scratch()
+    scratch:write("put.c", "void put(int *y) { *y = TILE_X; }")
+    scratch:write("put.lua", [[return hone.external { name = "put", source = "put.c",
+      tune = { TILEX = { 1, 2 }, TILE_X = { 1, 2 }, LEVEL = { 1, 2 } }, flags = { "-O${LEVEL}" },
+      args = { hone.output { "y", type = "i32", count = 1 } } }]])
+    local stderr = scratch:hone { "tune", "put.lua", "--max-evals", "1" }.stderr
+    assert.matches("warning: the tuning parameter TILEX is nowhere in the source", stderr)
+    assert.equal(1, system.count(stderr, "warning"))
+  end)
+
   it("is right in the matrix product example, at a ragged size", function()
     local spec = system.root .. "/examples/matmul/matmul.lua"
     local words = { spec, "n=37", only "BLOCK_I=16 BLOCK_J=32 BLOCK_K=8,64" }
@@ -145,5 +172,40 @@ return hone.external {
     scratch:write("t1.json", (system.read(system.case "triad.t1.json"):gsub("16777216", "2048")))
     local words = { "t1.json", only "BLOCK=256 TILE=1 VEC=1,4 STREAM_LOAD=0 STREAM_STORE=0" }
     assert.same({ [1] = "ok", [4] = "ok" }, (tune(scratch, words, "VEC", emulator.env())))
+  end)
+
+  it("has the maths library in its reference, as under nvcc", function()
+    local scratch = system.scratch()
+    scratch:write("root.cu", [[
+__global__ void root(float *y) { y[threadIdx.x] = sqrtf(threadIdx.x); }
+void expected(float *y) { for (size_t i = 0; i < 4; i++) y[i] = sqrt(i); }]])
+    scratch:write("root.lua", [[return hone.external { name = "root", source = "root.cu",
+      reference = "expected", tune = { BLOCK = { 4, 2 } }, grid = 1, block = "BLOCK",
+      args = { hone.output { "y", type = "f32", count = 4 } } }]])
+    assert.same({ [4] = "ok", [2] = "wrong" },
+      (tune(scratch, { "root.lua" }, "BLOCK", emulator.env())))
+  end)
+
+  it("is checked against a T1 file's ReferenceArguments, by each method", function()
+    local scratch = system.scratch()
+    scratch:write("put.cu", "__global__ void put(float *y) { y[threadIdx.x] = 10 + OFF; }")
+    scratch:write("y.raw", string.pack("ffff", 10, 10, 10, 10))
+    local function statuses(fill, method, threshold)
+      scratch:write("put.json", ([=[{
+        "ConfigurationSpace": {"TuningParameters": [{"Name": "OFF", "Values": "[3, 0, 1]"}]},
+        "KernelSpecification": {"Language": "CUDA", "KernelName": "put", "KernelFile": "put.cu",
+          "GlobalSize": {"X": 1}, "LocalSize": {"X": 4},
+          "Arguments": [{"Name": "y", "Type": "float", "MemoryType": "Vector", "Size": 4}],
+          "ReferenceArguments": [{"Name": "right", "TargetName": "y", %s,
+            "ValidationMethod": "%s", "ValidationThreshold": %s}]}}]=]):format(fill, method,
+        threshold))
+      local found = tune(scratch, { "put.json" }, "OFF", emulator.env())
+      return table.concat({ found[0], found[1], found[3] }, " ")
+    end
+    local constant = '"FillType": "Constant", "FillValue": 10'
+    local file = '"FillType": "BinaryRaw", "DataSource": "y.raw"'
+    assert.equal("ok ok wrong", statuses(constant, "SideBySideComparison", 2))
+    assert.equal("ok ok wrong", statuses(file, "SideBySideRelativeComparison", 0.2))
+    assert.equal("ok wrong wrong", statuses(file, "AbsoluteDifference", 3))
   end)
 end)
