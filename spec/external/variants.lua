@@ -7,6 +7,8 @@ local flags = require "spec.external.flags"
 
 local variants = {}
 
+local SPEED_FLAGS = { "^%-O", "^%-[fm].*math", "^%-f.*unroll" }
+
 ---One problem of one program on one device.
 ---@class ExternalSetting
 ---@field program Program
@@ -142,7 +144,7 @@ function variants.references(setting, default)
   local kept, takes_next = {}, false
   local is_c = setting.device.backend == "cpu"
   for _, flag in ipairs(build_of(setting, default).flags) do
-    local is_for_speed = flag:find("^%-O") or flag:find("math") or flag:find("^%-f.*unroll")
+    local is_for_speed = collections.matches_any(flag, SPEED_FLAGS)
     if takes_next or (is_c and not is_for_speed) or flag:find("^%-[DUI]") then
       kept[#kept + 1] = flag
     end

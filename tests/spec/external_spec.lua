@@ -99,6 +99,13 @@ describe("an external kernel's workload", function()
     assert.same({ 0x0001, 0x7C00, 5 }, made "2 ^ -24, 1e9")
   end)
 
+  it("has a reference with the flags that are not for speed", function()
+    local flags = '"-Ofast", "-ffast-math", "-lquadmath", "-funroll-loops", "-L/absent/math"'
+    local _, plan = specs.plan(edited { "spec.lua", '"-DFLAG"', flags })
+    local kept = table.concat(api.workload({ plan = plan.handle }).references[1].flags, " ")
+    assert.matches("/include %-lquadmath %-L/absent/math$", kept)
+  end)
+
   it("has tolerances that grow with the likely length of a sum", function()
     local function tolerance(type, count)
       local output = { "spec.lua", '"f32", rtol = 0.5', ('"%s", count = 1'):format(type) }
