@@ -21,7 +21,7 @@ end
 ---@param operand string a kernel's name or a spec's path
 ---@return Spec?, Script?
 local function spec_named(operand)
-  if operand:find("%.lua$") or operand:find("%.json$") then
+  if collections.matches_any(operand:lower(), { "%.lua$", "%.json$" }) then
     return catalogue.open(operand)
   end
   return catalogue.built_in(operand)

@@ -73,6 +73,9 @@ describe("hone query", function()
     local spec = records.small_kernel(edited, 2)
     assert.same({ "source" }, edited:json({ "query", spec }).results[1].stale)
 
+    local shouted = edited:write("TWICE.LUA", system.read(spec))
+    assert.same({ "source" }, edited:json({ "query", shouted }).results[1].stale)
+
     edited:json { "tune", spec, "n=1K" }
     local results = edited:json({ "query", "twice" }).results
     assert.is_nil(results[1].stale)

@@ -24,7 +24,7 @@ struct request {
 static bool is_spec_path(const char *word)
 {
     const char *ending = strrchr(word, '.');
-    return ending && (strcmp(ending, ".lua") == 0 || strcmp(ending, ".json") == 0);
+    return ending && (strcasecmp(ending, ".lua") == 0 || strcasecmp(ending, ".json") == 0);
 }
 
 static json_t *call_filter(struct request *request, const char *kernel, const json_t *words,
