@@ -12,7 +12,7 @@ enum { LEAST_SHARE_BYTES = 4 << 20 };
 
 /* Affinity belongs to the process, and so does this. */
 static struct {
-    int cpus[CPU_SETSIZE];
+    int *cpus;
     size_t count;
     bool pinned;
 } team;
@@ -21,6 +21,7 @@ void team_form(const json_t *host)
 {
     const json_t *cpus = json_object_get(host, "cpus");
     team.count = (size_t)field_integer(host, "threads");
+    team.cpus = memory_resize(team.cpus, team.count, sizeof *team.cpus);
 
     char *places = NULL;
     size_t size = 0;
