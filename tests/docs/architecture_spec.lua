@@ -1,0 +1,44 @@
+-- Dependencies run one way, as the table in docs/architecture.md says.
+local system = require "tests.support.system"
+
+-- What each folder may include or require, beside its own files.
+local USES = {
+  base = {},
+  db = { "base/" },
+  generator = { "templates.header." },
+  lib = { "base/", "db/", "runtime/cpu/probe.h" },
+  runtime = { "base/" },
+  spec = { "generator" },
+  templates = { "generator" },
+  tuner = { "base/", "db/", "runtime/" },
+}
+
+-- The only places that know of these libraries.
+local KEEPERS = {
+  ["sqlite3.h"] = { "db/" },
+  ["lua.h"] = { "tuner/lua/", "tuner/script.c" },
+  ["mpi.h"] = { "tuner/mpi/" },
+}
+
+local function starts_with_any(text, starts)
+  for _, start in ipairs(starts) do
+    if text:sub(1, #start) == start then
+      return true
+    end
+  end
+  return false
+end
+
+for folder, uses in pairs(USES) do
+  it(folder .. "/ uses only what it may", function()
+    local pattern = [[#include ["<].*|require[ (]+"[a-z_.]+"]]
+    local found = system.output { "grep", "-rEo", "--include=*.[ch]", "--include=*.lua", pattern,
+      folder }
+    for path, name in found:gmatch '([^\n:]+):[^"<]*["<]([^">]+)' do
+      local owner = name:match "^%a+"
+      local is_allowed = not USES[owner] or owner == folder or starts_with_any(name, uses)
+      assert.is_true(is_allowed and starts_with_any(path, KEEPERS[name] or { "" }),
+        path .. " uses " .. name)
+    end
+  end)
+end
