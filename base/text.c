@@ -14,14 +14,20 @@
 
 enum { LONGEST_NAME = 64, MOST_NAMES_LISTED = 16 };
 
+char *text_format_list(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    return memory_checked(text);
+}
+
 char *text_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    return memory_checked(text);
+    return text;
 }
 
 /* The bytes in the printable character that `bytes` starts with, or 0. */
@@ -68,6 +74,19 @@ bool text_check_utf8(const char *what, const char *text, size_t size, struct err
     if (!string) return FAIL(error, STATUS_USAGE, "%s is not UTF-8 text: '%.200s'", what, text);
     json_decref(string);
     return true;
+}
+
+void text_make_slug(char *text, const char *kept)
+{
+    size_t length = 0;
+    for (const char *next = text; *next; next++) {
+        if (isalnum((unsigned char)*next) || strchr(kept, *next))
+            text[length++] = (char)tolower((unsigned char)*next);
+        else if (length > 0 && text[length - 1] != '-')
+            text[length++] = '-';
+    }
+    if (length > 0 && text[length - 1] == '-') length--;
+    text[length] = '\0';
 }
 
 static bool same_letter(char a, char b)

@@ -5,10 +5,13 @@
 #include "base/error.h"
 
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *text_format_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Any bytes as a JSON string: what is not UTF-8, and control characters other than newline and
  * tab, become '?'. */
@@ -19,6 +22,9 @@ bool text_starts_with(const char *text, const char *start);
 
 /* Fails with STATUS_USAGE, calling it `what`, unless the text is UTF-8 as JSON's must be. */
 bool text_check_utf8(const char *what, const char *text, size_t size, struct error *error);
+
+/* In place, "NVIDIA H100 (80GB)" becomes "nvidia-h100-80gb". Characters in `kept` stay too. */
+void text_make_slug(char *text, const char *kept);
 
 /* The string in the array `names` that is nearest to `word` (borrowed), or NULL if none is near. */
 const char *text_nearest(const char *word, const json_t *names);

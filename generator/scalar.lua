@@ -163,8 +163,7 @@ end
 ---@class ElementOptions
 ---@field dialect Dialect
 ---@field index string an expression for this element's i
----@field suffix? string such as "_2": sets this element's locals apart from others in the block
----@field load? fun(node: Node, subscript: string, id: integer): string default buffer[subscript]
+---@field load? fun(node: Node): string? where it is held, if not in its buffer
 
 ---Declares a constant for each node of one element, and gives the text of every node's value by
 ---its position. The caller then writes the stores and folds the reductions.
@@ -184,9 +183,8 @@ function scalar.evaluate(out, kernel, options)
       local source = node.op == "index" and options.index or kernel.size
       text = ("(%s)(%s)"):format(dialect.types.i64, source)
     elseif node.op == "load" then
-      local subscript = scalar.subscript(node, options.index, values)
-      text = options.load and options.load(node, subscript, id)
-        or ("%s[%s]"):format(node.buffer, subscript)
+      text = options.load and options.load(node)
+        or ("%s[%s]"):format(node.buffer, scalar.subscript(node, options.index, values))
     else
       local operands = {}
       for position, operand in ipairs(node.operands) do
@@ -196,7 +194,7 @@ function scalar.evaluate(out, kernel, options)
       text = scalar.operation(node.op, node.type, operands, dialect, from)
     end
     if text then
-      values[id] = ("t%d%s"):format(id, options.suffix or "")
+      values[id] = "t" .. id
       out:line("const %s %s = %s;", dialect.types[node.type], values[id], scalar.bare(text))
     end
   end

@@ -22,7 +22,7 @@
 ---@field cases fun(): KernelCase[] those of the workload; made on the first call
 
 ---Its `args` are the kernel's (a reduction is an output of one element), then the size as a u64
----scalar, then Lowered.scratch.
+---scalar.
 ---@class KernelCase: Case
 ---@field count integer the value of the size argument
 
@@ -34,7 +34,6 @@
 ---@field hints? Config[]
 ---@field baseline {name: string, config: Config}
 ---@field pads? integer[]
----@field scratch? Argument[] GPU: further arguments of every case
 ---@field tile_sizes? integer[] elements that variants take at a time; cases straddle these
 ---@field variant fun(config: Config): Variant
 ---@field artifact fun(config: Config): table?

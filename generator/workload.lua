@@ -163,10 +163,6 @@ function workload.cases(bound, timed, lowered)
     end
   end
   add_pointed_cases(cases, bound)
-  for _, each in ipairs(cases) do
-    local scratch = lowered.scratch or {}
-    table.move(scratch, 1, #scratch, #each.args + 1, each.args)
-  end
   return cases
 end
 

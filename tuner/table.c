@@ -53,10 +53,9 @@ void table_cell(struct table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0) text = NULL;
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    add_text(table, memory_checked(text));
+    add_text(table, text);
     free(text);
 }
 

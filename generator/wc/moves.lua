@@ -1,5 +1,6 @@
 -- How each instruction set reaches write-combined memory. These accesses are all assembly, since a
 -- compiler may split, merge or repeat those that it is left to choose.
+local collections = require "generator.collections"
 local targets = require "generator.cpu.targets"
 
 local moves = {}
@@ -40,10 +41,7 @@ moves.FENCES = {
 ---@param device Device
 ---@return string[]
 function moves.kinds(isa, access, device)
-  local has_direct, kinds = false, {}
-  for _, feature in ipairs(device.features or {}) do
-    has_direct = has_direct or feature == "movdir64b"
-  end
+  local has_direct, kinds = collections.holds(device.features or {}, "movdir64b"), {}
   for _, kind in ipairs(moves.SETS[isa][access]) do
     kinds[#kinds + 1] = (kind ~= "direct" or has_direct) and kind or nil
   end

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "runtime/cpu/cc.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <hwloc.h>
 #include <stdio.h>
@@ -94,19 +93,11 @@ static const char *package_fact(hwloc_topology_t topology, const char *key)
     return fact ? fact : "";
 }
 
-/* "Intel(R) Xeon(R) Gold 6226" becomes "intel-xeon-gold-6226". */
-static void make_slug(char *text)
+/* "Intel(R) Xeon(R) Gold" becomes "Intel Xeon Gold". */
+static void drop_brackets(char *text)
 {
-    char *out = text;
-    for (const char *in = text; *in; in++) {
-        if (*in == '(' && strchr(in, ')'))
-            in = strchr(in, ')');
-        else if (isalnum((unsigned char)*in) || *in == '.')
-            *out++ = (char)tolower((unsigned char)*in);
-        else if (out > text && out[-1] != '-')
-            *out++ = '-';
-    }
-    *out = '\0';
+    for (char *end; (text = strchr(text, '(')) && (end = strchr(text, ')'));)
+        memmove(text, end + 1, strlen(end));
 }
 
 /* Each NUMA node, with its share of `cpus`, of which the first `cores` are on a core each. */
@@ -182,7 +173,8 @@ static json_t *describe_hardware(hwloc_topology_t topology)
     long model = strtol(package_fact(topology, identity_keys[2]), NULL, 0);
     char *machine = text_format("%s%s %ld.%ld %dt", emulated ? "emulated " : "", name, family,
                                 model, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
-    make_slug(machine);
+    drop_brackets(machine);
+    text_make_slug(machine, ".");
 
     json_t *facts = json_pack(
         "{ss ss so ss ss ss sI so so s{ss si si} si}", "backend", "cpu", "id", "cpu", "name",

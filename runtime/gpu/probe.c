@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,20 +24,6 @@ bool gpu_start(const struct gpu_vendor *vendor, int *device_count, struct error 
     return true;
 }
 
-/* "NVIDIA H100 80GB HBM3" becomes "nvidia-h100-80gb-hbm3". */
-static void make_slug(char *text)
-{
-    size_t length = 0;
-    for (const char *next = text; *next; next++) {
-        if (isalnum((unsigned char)*next))
-            text[length++] = (char)tolower((unsigned char)*next);
-        else if (length > 0 && text[length - 1] != '-')
-            text[length++] = '-';
-    }
-    if (length > 0 && text[length - 1] == '-') length--;
-    text[length] = '\0';
-}
-
 /* A library that stands in for the vendor's exports hone_stand_in, which gives a word for what
  * it is. The word goes into the machine's name, so its results never pass for the hardware's. */
 static void add_names(json_t *facts, const struct gpu_vendor *vendor, const char *hardware)
@@ -49,7 +34,7 @@ static void add_names(json_t *facts, const struct gpu_vendor *vendor, const char
 
     char *name = stand_in ? text_format("%s (%s)", hardware, stand_in()) : strdup(hardware);
     char *machine = text_format("%s %s", stand_in ? stand_in() : "", hardware);
-    make_slug(machine);
+    text_make_slug(machine, "");
     json_object_set_new(facts, "name", text_from_bytes(name, strlen(name)));
     json_object_set_new(facts, "machine", json_string(machine));
     if (stand_in) json_object_set_new(facts, "emulated", json_true());

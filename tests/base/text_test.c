@@ -56,6 +56,15 @@ TEST(makes_valid_text_of_any_bytes)
     }
 }
 
+TEST(makes_slugs)
+{
+    char name[] = " NVIDIA A100 (MIG 1g.5gb)";
+    text_make_slug(name, ".");
+    assert_string_equal(name, "nvidia-a100-mig-1g.5gb");
+    text_make_slug(name, "");
+    assert_string_equal(name, "nvidia-a100-mig-1g-5gb");
+}
+
 TEST(digests_are_xxh3_and_ignore_key_order)
 {
     assert_string_equal(digest_bytes("", 0).hex, "99aa06d3014798d86001c324468d497f");
@@ -74,6 +83,7 @@ int main(void)
         cmocka_unit_test(rejects_with_the_nearest_name_or_all),
         cmocka_unit_test(keeps_text_and_drops_controls),
         cmocka_unit_test(makes_valid_text_of_any_bytes),
+        cmocka_unit_test(makes_slugs),
         cmocka_unit_test(digests_are_xxh3_and_ignore_key_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,9 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "db/analysis.h"
+#include "db/result.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_VARIANTS = 200, LEADERS = 20, MOST_EFFECTS = 200, MOST_CAUSES = 20 };
@@ -36,8 +38,8 @@ static json_t *spread_of(const json_t *result, const json_t *measurements, struc
     size_t i;
     json_t *measurement;
     json_array_foreach (measurements, i, measurement) {
-        double time_s = field_number(measurement, "time_s");
-        if (field_is(measurement, "status", "ok") && time_s > 0)
+        double time_s = result_time_s(measurement);
+        if (isfinite(time_s))
             ranking[count++] = (struct ranked){json_object_get(measurement, "config"), time_s, i};
     }
     qsort(ranking, count, sizeof *ranking, by_time);
