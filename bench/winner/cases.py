@@ -56,7 +56,7 @@ def triad_data(n, size_type):
 
 class GpuTriad:
     hone = [ROOT / "tests/cases/triad.lua", "--strategy", "exhaustive"]
-    modes = ["unverified", "numpy"]
+    modes = ["unverified", "on-device", "numpy"]
     n = 1 << 24
 
     def __init__(self):

@@ -30,13 +30,41 @@ def run_hone(program, case, folder, *options):
     return Outcome(seconds, result["counts"]["ok"], result["best"]["config"], wall)
 
 
+def on_device_check(answer):
+    """Options with which Kernel Tuner compares its first argument on the GPU. It copies its own
+    `answer` to the host, so this is a callback, which finds the buffer through an observer."""
+    import cupy
+    from kernel_tuner.observers import BenchmarkObserver
+
+    class Bystander(BenchmarkObserver):
+        def get_results(self):
+            return {}
+
+    bystander, expected = Bystander(), cupy.asarray(answer)
+    cupy.allclose(expected, expected)  # compiled before the clock starts
+
+    def verify(_answer, _results, atol):
+        memory = cupy.cuda.UnownedMemory(int(bystander.dev.allocations[0]), answer.nbytes, None)
+        output = cupy.ndarray(answer.shape, answer.dtype, cupy.cuda.MemoryPointer(memory, 0))
+        bystander.dev.synchronize()
+        is_right = bool(cupy.allclose(output, expected, atol=atol))
+        output.fill(0)  # or the next configuration would pass on this one's work
+        cupy.cuda.Device().synchronize()
+        return is_right
+
+    return dict(verify=verify, observers=[bystander])
+
+
 def run_peer(case, mode):
     """Times the tune_kernel call alone, with its default iterations."""
     import kernel_tuner
 
     options = dict(case.peer, quiet=True)
+    unchecked = [None] * len(options["arguments"])
     if mode == "numpy":
-        options.update(answer=[case.answer] + [None] * (len(options["arguments"]) - 1), atol=1e-3)
+        options.update(answer=[case.answer] + unchecked[1:], atol=1e-3)
+    elif mode == "on-device":
+        options.update(on_device_check(case.answer), answer=unchecked, atol=1e-3)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         os.chdir(folder)
