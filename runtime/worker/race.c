@@ -11,7 +11,6 @@
 
 enum {
     HEAT_CONTENDER_SAMPLES = 5,
-    SURE_ROUNDS = 7, /* from here on the interval of a median means what it says */
     ENOUGH_ROUNDS = 15,
     MOST_ROUNDS = 400,
 };
@@ -118,7 +117,7 @@ static bool thin_out(struct runner *runners, size_t count, size_t rounds)
     bool open = rounds < ENOUGH_ROUNDS;
     for (struct runner *runner = runners; runner < runners + count; runner++) {
         struct median ratio = median_of(runner, leader->samples_s, rounds);
-        runner->out = ratio.low > (ratio.count < SURE_ROUNDS ? HEAT_BEHIND : EQUAL) &&
+        runner->out = ratio.low > (ratio.count < RACE_SURE_ROUNDS ? HEAT_BEHIND : EQUAL) &&
                       median_of(runner, NULL, rounds).value > leader_s;
         open |= !runner->out && ratio.high > ratio.low * SETTLED;
     }

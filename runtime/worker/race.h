@@ -6,8 +6,10 @@
 #include <stddef.h>
 
 enum { RACE_HEAT_SAMPLES = 12, RACE_MOST_RUNNERS = 32 };
-/* A final that had time for fewer says little. */
-enum { RACE_FEWEST_ROUNDS = 3 };
+enum {
+    RACE_FEWEST_ROUNDS = 3, /* a final that had time for fewer says little */
+    RACE_SURE_ROUNDS = 7,   /* from here on the interval of a median means what it says */
+};
 
 struct track {
     /* Takes one sample of a runner's time for a call. False ends the race. */

@@ -20,6 +20,9 @@ enum { HOST_REWARM_CALLS = 3 };
 /* Passes that together take longer have more data than it holds, and only cost a final rounds. */
 static const double REWARM_ENOUGH_S = 4e-3;
 enum { MOST_SINGLE_CALLS = 16, MOST_DEVICE_REPEATS = 64 };
+/* A GPU's L2 takes a run of calls to settle under a variant's cache hints, and a lone call's time
+ * moves by some 2% from one to the next. Beyond the longest run, neither matters. */
+static const double DEVICE_RUN_CALLS = 16, LONGEST_RUN_S = 1.2e-3;
 
 struct trial {
     struct court *court;
@@ -193,12 +196,12 @@ bool trial_verify(struct trial *trial, bool every_case)
 }
 
 /* The mean of calls that each start from restored, and perhaps evicted, buffers. */
-static bool sample_singly(struct trial *trial, double *seconds)
+static bool sample_singly(struct trial *trial, double length_s, double *seconds)
 {
     struct court *court = trial->court;
     double total_s = 0;
     int calls = 0;
-    for (; calls < MOST_SINGLE_CALLS && total_s < SAMPLE_S; calls++) {
+    for (; calls < MOST_SINGLE_CALLS && total_s < length_s; calls++) {
         if (!seat(trial, 1, PRIME_RESTORE) ||
             (court->cold && !judge(court, stage_evict(court->stage, &court->error))) ||
             !time_calls(trial, trial->calls, 1, seconds))
@@ -210,7 +213,7 @@ static bool sample_singly(struct trial *trial, double *seconds)
 }
 
 /* Repeats the call, more often each time, until the sample is long enough. */
-static bool sample_repeated(struct trial *trial, double *seconds)
+static bool sample_repeated(struct trial *trial, double length_s, double *seconds)
 {
     const struct stage *stage = trial->court->stage;
     struct call call = *trial->calls;
@@ -221,10 +224,10 @@ static bool sample_repeated(struct trial *trial, double *seconds)
     double most = stage->place.is_host ? INFINITY : MOST_DEVICE_REPEATS;
     for (;;) {
         double turn_s = trial->call_s * (double)mixed.word_sets;
-        double repeats = turn_s > 0 ? fmin(ceil(SAMPLE_S / turn_s), most) : 1;
+        double repeats = turn_s > 0 ? fmin(ceil(length_s / turn_s), most) : 1;
         if (!seat(trial, 1, PRIME_RESTORE) || !time_calls(trial, &call, (size_t)repeats, seconds))
             return false;
-        if (repeats == most || repeats * (double)mixed.word_sets * *seconds >= SAMPLE_S / 2)
+        if (repeats == most || repeats * (double)mixed.word_sets * *seconds >= length_s / 2)
             return true;
     }
 }
@@ -241,16 +244,19 @@ bool trial_sample(struct trial *trial, double *seconds)
     const struct court *court = trial->court;
     bool singly = court->cold || (field_flag(court->stage->workload, "restore_each") &&
                                   works_in_place(court->stage));
-    bool (*sample)(struct trial *, double *) = singly ? sample_singly : sample_repeated;
+    bool (*sample)(struct trial *, double, double *) = singly ? sample_singly : sample_repeated;
     if (court->seated != trial) {
         unsigned primings = !court->seated || trial->preparations ? PRIME_CLEAR : 0;
         if (!seat(trial, 1, primings)) return false;
         double calls_wanted = court->stage->place.is_host && !court->cold ? HOST_REWARM_CALLS : 1;
         for (double calls = 0; calls < calls_wanted && trial->call_s < REWARM_BELOW_S;) {
-            if (!sample(trial, seconds)) return false;
+            if (!sample(trial, SAMPLE_S, seconds)) return false;
             calls += ceil(SAMPLE_S / *seconds);
             if (calls * *seconds > REWARM_ENOUGH_S) break;
         }
     }
-    return sample(trial, seconds);
+    double run_s =
+        fmin(DEVICE_RUN_CALLS * trial->call_s, fmin(LONGEST_RUN_S, court->sample_room_s));
+    bool in_runs = !singly && !court->stage->place.is_host;
+    return sample(trial, in_runs ? fmax(SAMPLE_S, run_s) : SAMPLE_S, seconds);
 }

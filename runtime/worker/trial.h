@@ -14,6 +14,7 @@ struct court {
     struct pulse *pulse;
     bool cold;
     double limit_s;             /* for one call */
+    double sample_room_s;       /* how long a sample may be, if that makes it truer */
     const struct trial *seated; /* whose layout and prepared inputs the stage holds */
 
     /* Set when a function below gives false. With no status the fault is the machine's. */

@@ -217,6 +217,8 @@ static json_t *serve_final(struct worker *worker, json_t *request, struct error 
     size_t count = json_array_size(variants);
     struct field field = {.court = court};
     struct standing standings[RACE_MOST_RUNNERS];
+    double allowance_s = field_number(request, "allowance_s");
+    court->sample_room_s = allowance_s / (double)(count * RACE_SURE_ROUNDS);
     bool sound = true;
     for (size_t i = 0; sound && i < count; i++) {
         court->pulse->subject = (int)i;
@@ -224,7 +226,7 @@ static json_t *serve_final(struct worker *worker, json_t *request, struct error 
         sound = field.trials[i] != NULL;
     }
     sound = sound && race_final(&(struct track){sample_runner, read_clock, &field}, count,
-                                field_number(request, "allowance_s"), standings);
+                                allowance_s, standings);
 
     json_t *list = json_array();
     for (const struct standing *at = standings; sound && at < standings + count; at++) {
@@ -255,6 +257,7 @@ json_t *worker_serve(struct worker *worker, json_t *request, struct error *error
     size_t i = 0;
     while (i + 1 < COUNT_OF(services) && !field_is(request, "op", services[i].op)) i++;
     worker->court.limit_s = field_number(request, "limit_s");
+    worker->court.sample_room_s = 0;
     worker->court.pulse->subject = 0;
     json_t *reply = services[i].serve(worker, request, error);
     if (!worker->court.spoiled) modules_trim(&worker->variants, MODULES_KEPT);

@@ -9,7 +9,7 @@
 static const struct format {
     double reach;
     size_t leaders;
-} on_host = {1.3, 24}, on_gpu = {1.04, 10};
+} on_host = {1.3, 24}, on_gpu = {1.04, 14};
 
 static const double CALLS_EACH = 20; /* five rounds, each with calls to warm up */
 static const double FAR_BEHIND = 1.5;

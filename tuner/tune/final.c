@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A CPU is shared and noisy, so its final must be longer. */
-static const double HOST_LEAST_S = 0.3, GPU_LEAST_S = 0.06;
+static const double HOST_LEAST_S = 0.3, GPU_LEAST_S = 0.14;
 
 static const double CALLS_WANTED = 200, SHORTEST_S = 0.003, LONGEST_S = 3, LARGEST_SHARE = 0.35;
 /* A field of champions is wider and slower than one of leaders. */
