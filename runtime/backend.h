@@ -62,10 +62,13 @@ struct check {
 };
 
 enum step_kind { STEP_KERNEL, STEP_COPY, STEP_SET };
+/* A GPU step's Gap (spec/types.lua). */
+enum step_gap { GAP_LEFT_OUT, GAP_COUNTED, GAP_OVERLAPPED };
 
 /* One part of a call. A CPU call is a single STEP_KERNEL, with no geometry. */
 struct step {
     enum step_kind kind;
+    enum step_gap gap;
     void *entry;
     unsigned grid[3], block[3], shared_bytes;
     const uint64_t *words; /* one for each argument: an address, or a scalar in the low bytes */

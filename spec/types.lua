@@ -162,6 +162,10 @@
 ---@field threads? integer CPU: the OpenMP team that the runtime sets up and pins; default 1
 ---@field pad? integer CPU: the k-th buffer starts k × pad bytes later; a multiple of 64
 
+---The gap between a launch and the one before is left out of a time, as a profiler leaves it out,
+---unless it is "counted". "overlapped" counts it too, and starts the kernel early.
+---@alias Gap "counted"|"overlapped"
+
 ---@class Step
 ---@field op "kernel"|"copy"|"set" the last two are a GPU library's memcpy and memset
 ---@field entry? integer position in Code.entries; default 1
@@ -169,6 +173,7 @@
 ---@field grid? integer[] one to three extents
 ---@field block? integer[]
 ---@field shared_bytes? integer
+---@field gap? Gap
 ---@field to? string copy and set: an argument's name
 ---@field from? string
 ---@field byte? integer

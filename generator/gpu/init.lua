@@ -1,6 +1,7 @@
 -- Lowers a kernel to CUDA or HIP.
 local Writer = require "generator.writer"
 local collections = require "generator.collections"
+local early = require "generator.gpu.early"
 local host = require "host"
 local kernel_source = require "generator.gpu.kernel"
 local launch = require "generator.gpu.launch"
@@ -39,6 +40,7 @@ local function geometry_of(context)
     max_blocks = config.blocks_per_sm > 0 and config.blocks_per_sm * context.device.sms
       or context.target.max_threads // config.block,
     lone = math.max(tile, math.min(LONE_BLOCK_TILES * tile, most)),
+    waits = kernel_source.waits(context),
   }
 end
 
@@ -94,6 +96,8 @@ function gpu.lower(job)
     }
   end
 
+  local any_waits = kernel_source.waits(context_of(plain))
+
   local lowered = schedule.space(job, target, found) --[[@as Lowered]]
   lowered.baseline = {
     name = kernel.idiom and launch.library_name(kernel, target.name)
@@ -110,6 +114,9 @@ function gpu.lower(job)
     for position, case in ipairs(job.cases()) do
       calls[position] = is_library and launch.library_steps(kernel, case)
         or launch.steps(kernel, geometry, case.count)
+      for _, step in ipairs(calls[position]) do
+        step.gap = any_waits and early.gap(job.device, geometry.waits and not is_library) or nil
+      end
     end
     local name = name_of(context, stem)
     return {
@@ -136,7 +143,9 @@ function gpu.lower(job)
       local geometry = geometry_of(context)
       artifact.entry = ("%s_g%d"):format(name_of(context, stem),
         context.config.blocks_per_sm * job.device.sms)
-      artifact.prelude, out = prelude_text, write_kernels(context, "static", artifact.entry)
+      artifact.prelude = prelude_text
+        .. (geometry.waits and prelude.text(target, { "launcher" }) or "")
+      out = write_kernels(context, "static", artifact.entry)
       out:line()
       launch.write(out, kernel, geometry, target.name, artifact.entry)
     end

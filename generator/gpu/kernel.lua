@@ -1,5 +1,6 @@
 -- Writes the __global__ functions of one variant. Whatever the size and the pointers, they choose
 -- their own path: packs where the buffers can be aligned together, and a slower sweep where not.
+local early = require "generator.gpu.early"
 local element = require "generator.element"
 local scalar = require "generator.scalar"
 local signature = require "generator.signature"
@@ -151,19 +152,49 @@ local function write_reductions(out, context)
   end
 end
 
+---Whether the pointers are declared apart. Without that promise the compiler keeps indexed loads
+---behind earlier stores; with it, it reads inputs through the read-only path.
+---@param context GpuContext
+---@return boolean
+local function is_restricted(context)
+  local kernel = context.kernel
+  for _, list in ipairs { kernel.nodes, kernel.stores } do
+    for _, item in ipairs(list) do
+      if item.buffer and not context.windows.of[item] then
+        return not kernel.in_place
+      end
+    end
+  end
+  return false
+end
+
+---Whether the variant's kernels may be launched early.
+---@param context GpuContext
+---@return boolean
+function kernel_source.waits(context)
+  return early.suits(context.target, context.config.load == "readonly" or is_restricted(context))
+end
+
+---@param out Writer
+---@param context GpuContext
+local function open_body(out, context)
+  out:open()
+  if kernel_source.waits(context) then
+    out:block(early.WAIT)
+  end
+end
+
 ---@param context GpuContext
 ---@return string[] parameters
 ---@return string[] unused
 local function parameters_of(context)
-  local kernel, used, irregular = context.kernel, {}, false
+  local kernel, used = context.kernel, {}
   for _, list in ipairs { kernel.nodes, kernel.stores, kernel.reductions } do
     for _, item in ipairs(list) do
       used[item.buffer or item.name or ""] = true
-      irregular = irregular or item.buffer ~= nil and not context.windows.of[item]
     end
   end
-  -- Without this promise the compiler keeps indexed loads behind earlier stores.
-  local promise = irregular and not kernel.in_place and "__restrict__ " or ""
+  local promise = is_restricted(context) and "__restrict__ " or ""
   local parameters, unused = {}, {}
   for position, argument in ipairs(kernel.args) do
     local type = signature.type_of(kernel, argument, context.target):gsub("void", "unsigned char")
@@ -199,7 +230,7 @@ function kernel_source.write_main(out, context, linkage, name)
   local parameters, unused = parameters_of(context)
   write_qualifiers(out, context, linkage)
   out:line("%s(%s)", name, table.concat(parameters, ", "))
-  out:open()
+  open_body(out, context)
   if target.function_prologue then
     out:line(target.function_prologue)
   end
@@ -237,7 +268,7 @@ function kernel_source.write_start(out, context, linkage, name)
     parameters[position] = ("%s *%s"):format(context.target.types[reduction.type], reduction.name)
   end
   out:line("%s __global__ void %s(%s)", linkage, name, table.concat(parameters, ", "))
-  out:open()
+  open_body(out, context)
   for _, reduction in ipairs(context.kernel.reductions) do
     out:line("*%s = %s;", reduction.name, scalar.identity(reduction, context.target))
   end

@@ -10,6 +10,7 @@ local launch = {}
 ---@field tile integer elements that a block takes at a time
 ---@field max_blocks integer
 ---@field lone integer up to this many elements go to one block
+---@field waits boolean the kernels may be launched early
 
 ---Entry 1 is the main kernel, and entry 2 starts the reductions.
 ---@param kernel Kernel
@@ -59,8 +60,10 @@ function launch.write(out, kernel, geometry, api, name)
   local size = kernel.size
   local function write_launch(lead, suffix, names, blocks, threads)
     out:line("void *hone_arguments%s[] = {&%s};", suffix, table.concat(names, ", &"))
-    out:line("%s %sLaunchKernel((const void *)%s%s, dim3(%s),", lead, api, name, suffix, blocks)
-    out:line("    dim3(%d), hone_arguments%s, 0, stream);", threads, suffix)
+    local launcher = geometry.waits and "hone_launch_early(" or api .. "LaunchKernel((const void *)"
+    out:line("%s %s%s%s, dim3(%s),", lead, launcher, name, suffix, blocks)
+    out:line("    dim3(%d), hone_arguments%s, %sstream);", threads, suffix,
+      geometry.waits and "" or "0, ")
   end
   open_function(out, kernel, api, name)
   out:line("size_t hone_blocks = %s <= %d ? 1 : (%s - 1) / %d + 1;", size, geometry.lone, size,

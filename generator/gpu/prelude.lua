@@ -1,10 +1,11 @@
--- The device functions that generated GPU kernels call, in parts. Each part guards itself against a
--- second inclusion, so preludes may be repeated in one unit.
+-- The functions that generated GPU code calls, in parts. Each part guards itself against a second
+-- inclusion, so preludes may be repeated in one unit.
 local Writer = require "generator.writer"
+local early = require "generator.gpu.early"
 
 local prelude = {}
 
----@alias PreludePart "packs"|"shifted"|"half"|"reduction"
+---@alias PreludePart "packs"|"shifted"|"half"|"reduction"|"launcher"
 
 local LOAD = [[
 template <int COUNT, class T>
@@ -204,6 +205,10 @@ function PARTS.reduction(target)
   end
   local shuffle = target.shuffle_down:format("value", "distance")
   return { ATOMIC_WORD, REDUCTION:format(native, target.wave, shuffle, target.wave) }
+end
+
+function PARTS.launcher()
+  return { early.LAUNCHER }
 end
 
 ---@param target GpuTarget

@@ -164,6 +164,24 @@ static bool takes_more(void *kernel, size_t count)
     return own.cuFuncGetParamInfo && !own.cuFuncGetParamInfo(kernel, count, &offset, &size);
 }
 
+/* An NVRTC that is older than the device may have compiled the wait out. */
+static bool can_start_early(void *kernel)
+{
+    int capability = 0;
+    return own.cuLaunchKernelEx && !own.cuFuncGetAttribute(&capability, CUDA_PTX_VERSION, kernel) &&
+           capability >= 90;
+}
+
+static int start_early(const struct step *step, void **arguments)
+{
+    struct cuda_launch_attribute early = {.id = CUDA_LAUNCH_EARLY, .value.flag = 1};
+    struct cuda_launch launch = {
+        .shared_bytes = step->shared_bytes, .attributes = &early, .attribute_count = 1};
+    memcpy(launch.grid, step->grid, sizeof launch.grid);
+    memcpy(launch.block, step->block, sizeof launch.block);
+    return own.cuLaunchKernelEx(&launch, step->entry, arguments, NULL);
+}
+
 /* The highest capability that NVRTC knows and that is not above `wanted`, or 0. */
 static long known_capability(long wanted)
 {
@@ -246,6 +264,8 @@ static const struct gpu_vendor vendor = {
     .copy = copy,
     .allow_shared = allow_shared,
     .takes_more = takes_more,
+    .can_start_early = can_start_early,
+    .start_early = start_early,
     .toolkit_header = "cuda_fp16.h",
     .add_options = add_options,
     .quick_option = quick_option,

@@ -20,6 +20,21 @@ struct cuda_access {
     int flags;
 };
 
+/* CUlaunchAttribute and CUlaunchConfig. */
+struct cuda_launch_attribute {
+    int id;
+    union {
+        int flag;
+        long long room[8];
+    } value;
+};
+struct cuda_launch {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    struct cuda_launch_attribute *attributes;
+    unsigned attribute_count;
+};
+
 #define CUDA_DRIVER_ENTRIES(ENTRY)                                                                 \
     ENTRY(cuGetErrorString, int, (int result, const char **text))                                  \
     ENTRY(cuDevicePrimaryCtxRetain, int, (void **context, int device))                             \
@@ -35,10 +50,12 @@ struct cuda_access {
     ENTRY(cuMemMap, int,                                                                           \
           (void *, size_t bytes, size_t offset, void *handle, unsigned long long flags))           \
     ENTRY(cuMemSetAccess, int, (void *, size_t bytes, const struct cuda_access *, size_t count))   \
+    ENTRY(cuFuncGetAttribute, int, (int *value, int which, void *kernel))                          \
     ENTRY(cuFuncSetAttribute, int, (void *kernel, int which, int value))
 
-/* Since CUDA 12.4. */
+/* Since CUDA 11.8 and 12.4. */
 #define CUDA_OPTIONAL_ENTRIES(ENTRY)                                                               \
+    ENTRY(cuLaunchKernelEx, int, (const struct cuda_launch *, void *kernel, void **, void **))     \
     ENTRY(cuFuncGetParamInfo, int, (void *kernel, size_t index, size_t *offset, size_t *size))
 
 #define CUDA_COMPILER_ENTRIES(ENTRY)                                                               \
@@ -62,6 +79,8 @@ enum {
     CUDA_CAPABILITY_MAJOR = 75,
     CUDA_CAPABILITY_MINOR = 76,
     CUDA_MAX_DYNAMIC_SHARED = 8,
+    CUDA_PTX_VERSION = 5,
+    CUDA_LAUNCH_EARLY = 6,
     CUDA_PINNED_PORTABLE = 1,
     CUDA_PINNED_MAPPED = 2,
     CUDA_PINNED_WRITE_COMBINED = 4,

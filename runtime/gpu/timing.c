@@ -2,7 +2,8 @@
  *
  * The stream is held while launches are queued between two events, so the host's pace is not in
  * the time. What is left over beside the kernels is the cost of the events and the gap between
- * one launch and the next. Both are measured with an empty kernel, and taken off. */
+ * one launch and the next. Both are measured with an empty kernel, and taken off; the
+ * gap only where the call's first step says so. */
 #include "runtime/gpu/gpu.h"
 
 #include "base/memory.h"
@@ -34,6 +35,10 @@ static int queue_kernel(const struct gpu *gpu, const struct step *step)
     for (size_t i = 0; i < step->word_count; i++) arguments[i] = (void *)&step->words[i];
     /* A kernel that takes more then crashes its launch, and never reads stray memory. */
     arguments[step->word_count] = NULL;
+    const struct gpu_vendor *vendor = gpu->vendor;
+    if (step->gap == GAP_OVERLAPPED && vendor->can_start_early &&
+        vendor->can_start_early(step->entry))
+        return vendor->start_early(step, arguments);
     return gpu->driver->launch(step->entry, step->grid[0], step->grid[1], step->grid[2],
                                step->block[0], step->block[1], step->block[2], step->shared_bytes,
                                NULL, arguments, NULL);
@@ -164,6 +169,14 @@ static enum outcome calibrate(struct gpu *gpu, struct error *error)
     return OUTCOME_OK;
 }
 
+/* How many launch gaps to take off a run of calls. Those between a call's own steps are part of its
+ * time. The first launch follows an event, so it cannot start early as it would in a stream. */
+static size_t gaps_left_out(const struct call *call, size_t calls)
+{
+    enum step_gap gap = call->step_count ? call->steps->gap : GAP_LEFT_OUT;
+    return gap == GAP_LEFT_OUT ? calls : gap == GAP_OVERLAPPED;
+}
+
 enum outcome gpu_time(struct device *device, const struct call *call, size_t repeats,
                       double *seconds, struct error *error)
 {
@@ -178,8 +191,8 @@ enum outcome gpu_time(struct device *device, const struct call *call, size_t rep
         size_t held = repeats - done < most_held ? repeats - done : most_held;
         double held_s = 0;
         outcome = time_held(gpu, call, held, &held_s, error);
-        /* The gaps between a call's own steps are part of its time. */
-        double overhead_s = timer->event_cost_s + (double)held * timer->launch_gap_s;
+        double overhead_s =
+            timer->event_cost_s + (double)gaps_left_out(call, held) * timer->launch_gap_s;
         total_s += fmax(held_s - overhead_s, LEAST_KEPT_SHARE * held_s);
     }
     *seconds = total_s / (double)repeats;

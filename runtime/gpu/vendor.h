@@ -91,6 +91,7 @@ struct gpu_compiler {
 #define GPU_NAME_ATTRIBUTE(name, cuda, cuda_number, hip, hip_number) name,
 enum gpu_attribute { GPU_ATTRIBUTES(GPU_NAME_ATTRIBUTE) GPU_ATTRIBUTE_COUNT };
 
+struct step;
 struct unit;
 struct compiled;
 
@@ -124,6 +125,10 @@ struct gpu_vendor {
     int (*allow_shared)(void *kernel, unsigned bytes);
     /* Whether a kernel is known to take more than `count` arguments; may be NULL. */
     bool (*takes_more)(void *kernel, size_t count);
+    /* Whether a kernel that asks to be started early has its wait compiled in; may be NULL. */
+    bool (*can_start_early)(void *kernel);
+    /* Launches it while the kernel before it is still ending. */
+    int (*start_early)(const struct step *step, void **arguments);
 
     const char *toolkit_header; /* marks the toolkit's include folder */
     /* Appends the options for a unit, or says that its architecture is unknown. */

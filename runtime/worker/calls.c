@@ -29,6 +29,8 @@ static bool bind_step(const struct binding *binding, const struct scene *scene,
 {
     const struct stage *stage = binding->stage;
     step->word_sets = 1;
+    if (json_object_get(record, "gap"))
+        step->gap = field_is(record, "gap", "overlapped") ? GAP_OVERLAPPED : GAP_COUNTED;
     if (field_is(record, "op", "copy") || field_is(record, "op", "set")) {
         step->kind = field_is(record, "op", "copy") ? STEP_COPY : STEP_SET;
         step->library = (struct reset){address_of(stage, scene, field_text(record, "to")),

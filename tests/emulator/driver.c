@@ -1,6 +1,7 @@
 /* The emulator as the CUDA driver and as the HIP runtime: two small cards of each kind. The AMD
  * ones are gfx90a, with waves of 64, unless $HONE_EMULATED_AMD_ARCH names another, such as gfx1030.
  * $HONE_EMULATED_ATTRIBUTE_N gives attribute number N another value. */
+#include "runtime/gpu/cuda.h"
 #include "tests/emulator/emulator.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@
 
 enum { DEVICE_COUNT = 2, MULTIPROCESSORS = 4, THREADS_PER_MULTIPROCESSOR = 2048 };
 enum { L2_BYTES = 1 << 20, CLOCK_KHZ = 2000000 };
-enum { HIP_PROPERTIES_BYTES = 1472, HIP_ARCH_NAME_OFFSET = 1160, CUDA_MAX_DYNAMIC_SHARED = 8 };
+enum { HIP_PROPERTIES_BYTES = 1472, HIP_ARCH_NAME_OFFSET = 1160 };
 
 #define EXPORT(cuda_name, hip_name, function)                                                      \
     EXPORT_AS(cuda_name, function);                                                                \
@@ -207,12 +208,24 @@ static enum status hip_launch(const struct function *function, unsigned grid_x, 
                   arguments);
 }
 
+/* Kernels run one after another here, so an early launch is like any other. */
+static enum status launch_configured(const struct cuda_launch *given,
+                                     const struct function *function, void **arguments)
+{
+    if (given->attribute_count != 1 || given->attributes->id != CUDA_LAUNCH_EARLY)
+        return INVALID_VALUE;
+    return launch(function, given->grid[0], given->grid[1], given->grid[2], given->block[0],
+                  given->block[1], given->block[2], given->shared_bytes, given->stream, arguments);
+}
+
 /* Trailing parameters that make no difference here, streams and flags, are left out. */
 FORWARD(hip_set_device, (int device), retain_context(&current, device))
 FORWARD(cuda_reach_peer, (struct context * peer), IN_CONTEXT(reach_peer(peer)))
 FORWARD(hip_reach_peer, (int peer),
         check_device(peer) ? INVALID_DEVICE : reach_peer(&contexts[peer]))
 FORWARD(cuda_version, (int *out), give(out, 13000))
+FORWARD(function_attribute, (int *out, int number),
+        number == CUDA_PTX_VERSION ? give(out, 90) : INVALID_VALUE)
 FORWARD(hip_version, (int *out), give(out, 70000000))
 FORWARD(device_count, (int *out), started ? give(out, DEVICE_COUNT) : NOT_INITIALIZED)
 FORWARD(can_access_peer, (int *out, int device, int peer), give(out, device != peer))
@@ -278,6 +291,8 @@ EXPORT_AS(hipModuleLoadData, hip_load);
 EXPORT(cuModuleUnload, hipModuleUnload, unload);
 EXPORT(cuModuleGetFunction, hipModuleGetFunction, get_function);
 EXPORT(cuModuleGetGlobal_v2, hipModuleGetGlobal, get_variable);
+EXPORT_AS(cuLaunchKernelEx, launch_configured);
+EXPORT_AS(cuFuncGetAttribute, function_attribute);
 EXPORT_AS(cuFuncSetAttribute, set_function_attribute);
 EXPORT_AS(cuFuncGetParamInfo, parameter_info);
 EXPORT_AS(cuLaunchKernel, launch);

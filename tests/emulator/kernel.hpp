@@ -207,6 +207,7 @@ EMULATED_LOAD(__ldlu) EMULATED_LOAD(__ldcv)
 EMULATED_STORE(__stwb) EMULATED_STORE(__stcg) EMULATED_STORE(__stcs) EMULATED_STORE(__stwt)
 
 // Inline PTX, as rewrite.c spells it.
+inline void ptx_griddepcontrol_wait() {}
 inline void ptx_trap() { emulated.trap(); }
 template <class... T> void ptx_st_global_v2_u32(uint2 *to, T... parts) { *to = {parts...}; }
 template <class... T> void ptx_st_global_v4_u32(uint4 *to, T... parts) { *to = {parts...}; }

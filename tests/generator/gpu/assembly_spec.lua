@@ -109,6 +109,12 @@ describe("GPU assembly", function()
           loads, stores = count_ptx(text, "ld", config.load), count_ptx(text, "st", config.store)
           assert.matches("%.maxntid " .. config.block, text)
           assert.equal(reduces, text:find "shfl%.sync%.down" ~= nil)
+          -- Each kernel waits before its first access, unless a load could be moved ahead of that.
+          for body in text:gmatch "%.entry.-\n}" do
+            local wait, access = body:find "griddepcontrol%.wait", body:find "\t%a+%.global"
+            assert.equal(config.load ~= "readonly", wait ~= nil and wait < access)
+            assert.is_false(wait ~= nil and body:find "%.global%.nc" ~= nil)
+          end
         else
           loads = count_amd(text, "load", config.load)
           stores = count_amd(text, "store", config.store)

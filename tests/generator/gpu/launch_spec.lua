@@ -54,6 +54,21 @@ describe("an exported GPU function", function()
       system.output { scratch:path "application", table.unpack(sizes) })
   end)
 
+  it("starts early exactly where it was timed so, and its rivals are charged the gap", function()
+    local plan = samples.plan("copy", "cuda", {})
+    local function launched(config)
+      local artifact = plan.artifact(config)
+      return { plan.variant(config).calls[1][1].gap, artifact.source:find "launch_early" ~= nil }
+    end
+    local readonly = schedule.simple(128, 4, 2, 1)
+    readonly.load = "readonly"
+    assert.same({ "overlapped", true }, launched(CONFIG))
+    assert.same({ "counted", false }, launched(readonly))
+    assert.same({ "counted", false }, launched(plan.baseline.config))
+    plan = samples.plan("copy", "hip", {})
+    assert.same({ nil, false }, launched(CONFIG))
+  end)
+
   it("compiles under nvcc without warnings", function()
     system.need_tools "nvcc"
     local scratch = system.scratch()

@@ -26,9 +26,15 @@ static const char source[] =
     "    for (unsigned i = 0; i < turns; i++) value = value * value + i;\n"
     "    *out = value;\n"
     "}\n"
-    "__global__ void fetch(int *out, const int *in) { *out = *in; }\n";
+    "__global__ void fetch(int *out, const int *in) { *out = *in; }\n"
+    "__global__ void count_after_wait(int *total) {\n"
+    "#if __CUDA_ARCH__ >= 900\n"
+    "    asm volatile(\"griddepcontrol.wait;\" ::: \"memory\");\n"
+    "#endif\n"
+    "    *total += 1;\n"
+    "}\n";
 
-enum { ADD, WEIGHTS, USE_SHARED, CHURN, FETCH };
+enum { ADD, WEIGHTS, USE_SHARED, CHURN, FETCH, COUNT_AFTER_WAIT };
 
 static struct rig_module loaded;
 static char *counter;
@@ -38,7 +44,7 @@ static int load_kernels(void **state)
     (void)state;
     loaded =
         rig_load(source, "[\"filter::add<1>\", \"filter::weights\", \"use_shared\", \"churn\", "
-                         "\"fetch\"]");
+                         "\"fetch\", \"count_after_wait\"]");
     static const int weights[] = {100, 3};
     char *staged = rig_buffer(weights, sizeof weights);
     size_t bytes = 0;
@@ -163,6 +169,16 @@ TEST(timing_makes_every_call_even_beyond_a_full_queue)
     assert_int_equal(read_int(counter), 3 * 3000);
 }
 
+TEST(early_launches_keep_their_order)
+{
+    uint64_t word = (uintptr_t)counter;
+    rig_reset((struct reset){counter, NULL, sizeof(int), 0});
+    struct step step = rig_step(rig_find(loaded, COUNT_AFTER_WAIT, NULL), 1, 1, &word, 1);
+    step.gap = GAP_OVERLAPPED;
+    assert_true(rig_time_s(step, 1000) > 0);
+    assert_int_equal(read_int(counter), 1000);
+}
+
 static double least_churn_s(unsigned turns, size_t repeats)
 {
     uint64_t words[] = {(uintptr_t)counter, turns};
@@ -248,6 +264,7 @@ int launch_tests(void)
         cmocka_unit_test(cuda_refuses_a_launch_with_too_few_arguments),
         cmocka_unit_test(a_launch_refused_while_timing_leaves_the_stream_running),
         cmocka_unit_test(timing_makes_every_call_even_beyond_a_full_queue),
+        cmocka_unit_test(early_launches_keep_their_order),
         cmocka_unit_test(a_time_is_that_of_one_call),
         cmocka_unit_test(library_calls_are_steps_in_order),
         cmocka_unit_test(guarded_memory_runs_out_without_harm_and_is_used_again),
