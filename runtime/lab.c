@@ -128,7 +128,16 @@ double lab_clock_s(const struct lab *lab)
     return clock_now_s() - lab->waited_s;
 }
 
-void lab_begin(struct lab *lab, json_t *workload, json_t *baseline)
+static bool take_turn(struct lab *lab, enum turn turn)
+{
+    if (lab->turns.cores == turn) return true;
+    ledger_charge(lab->ledger, "search_s");
+    bool taken = turns_take(&lab->turns, turn, field_text(lab->device, "bus_id"));
+    lab->waited_s += ledger_charge(lab->ledger, "turn_s");
+    return taken;
+}
+
+bool lab_begin(struct lab *lab, json_t *workload, json_t *baseline, struct error *error)
 {
     /* An OpenMP runtime reads its places once. */
     const json_t *cpus = json_object_get(workload, "cpus");
@@ -140,6 +149,9 @@ void lab_begin(struct lab *lab, json_t *workload, json_t *baseline)
     setup_submit(&lab->setup);
     if (lab->phase == PHASE_STAGED) lab->phase = PHASE_OPEN;
     lab->best_s = lab->reference_s = 0;
+    /* These compile while the caller generates the first variants. */
+    return pool_is_idle(lab->pool) || !take_turn(lab, TURN_SHARED) ||
+           pool_dispatch(lab->pool, error);
 }
 
 void lab_end(struct lab *lab)
@@ -186,15 +198,6 @@ void lab_abandon(struct lab *lab)
     json_array_clear(lab->queue);
     pool_abandon(lab->pool);
     if (lab->setup.workload) setup_submit(&lab->setup);
-}
-
-static bool take_turn(struct lab *lab, enum turn turn)
-{
-    if (lab->turns.cores == turn) return true;
-    ledger_charge(lab->ledger, "search_s");
-    bool taken = turns_take(&lab->turns, turn, field_text(lab->device, "bus_id"));
-    lab->waited_s += ledger_charge(lab->ledger, "turn_s");
-    return taken;
 }
 
 static double call_limit_s(const struct lab *lab)

@@ -36,7 +36,7 @@ double lab_clock_s(const struct lab *lab);
 
 /* Starts on a Workload; `baseline` is the Variant that gives the right answer if it has no
  * reference. Takes over both references. */
-void lab_begin(struct lab *lab, json_t *workload, json_t *baseline);
+bool lab_begin(struct lab *lab, json_t *workload, json_t *baseline, struct error *error);
 /* Drops all requests, even one that is running, and rests. */
 void lab_end(struct lab *lab);
 /* Gives the turn to other tuners, unless there is work under way. */

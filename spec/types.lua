@@ -151,7 +151,9 @@
 ---@field entries string[] C names or C++ name expressions
 ---@field symbols? table<string, string> GPU variables to fill, by the argument that they copy
 ---@field prelude? string comes before `source`. Codes with the same prelude and flags may share a
----unit, so each must use names of its own; with no prelude, never.
+---unit, so each must use names of its own or guard those that it shares; with no prelude, never.
+---@field unit_flag? string one more flag, which changes nothing in Codes that do not ask for it, so
+---that they may still share the unit
 ---@field alone? Code compiled in its place when it fails in a shared unit
 ---@field depends? string digest of the files that it includes
 
@@ -263,6 +265,7 @@
 ---A measured CPU variant of a Kernel. `prelude` and then `source` compile without warnings or -m
 ---flags as C99 or C++. A prelude guards itself against a second inclusion, and equal entries have
 ---equal sources. The function's linkage is the macro HONE_LINKAGE, which the includer defines.
+---Functions that other artifacts may bring too are guarded against a second definition.
 ---@class CpuArtifact
 ---@field backend "cpu"
 ---@field arch "any"|"x86_64"|"aarch64" it compiles only there

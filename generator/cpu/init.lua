@@ -41,10 +41,9 @@ end
 function cpu.variant(artifact)
   -- With -fno-plt, the library's wrapper is the one jump that an application's call takes too.
   local flags = { "-O2", "-ffp-contract=off", "-fno-plt" }
-  flags[#flags + 1] = artifact.threads > 1 and "-fopenmp" or nil
   local code = {
     backend = "cpu", flags = flags, prelude = artifact.prelude, source = artifact.source,
-    entries = { artifact.entry },
+    entries = { artifact.entry }, unit_flag = artifact.threads > 1 and "-fopenmp" or nil,
   }
   return { code = code, threads = artifact.threads, pad = artifact.config.pad }
 end

@@ -91,9 +91,8 @@ end
 
 ---Fewer elements than one group holds, with no mask.
 ---@param setting Setting
----@param lanes integer
-local function write_short(setting, lanes)
-  local out, kernel = setting.out, setting.kernel
+function loops.write_short(setting)
+  local out, kernel, lanes = setting.out, setting.kernel, setting.config.width
   if #kernel.reductions > 0 or #kernel.nodes > MOST_NODES_FOR_HALVING then
     return write_one_by_one(setting, "end")
   end
@@ -108,22 +107,30 @@ local function write_short(setting, lanes)
   out:close()
 end
 
+---Whether `loops.write` leaves the lengths of `loops.write_short` to its caller. A ladder keeps
+---them, as it is for calls so short that a jump counts.
+---@param config CpuConfig
+---@return boolean
+function loops.leaves_short(config)
+  return config.width > 1 and config.tail == "overlap" and (config.ladder or 0) == 0
+end
+
 ---Opens an `if` for each class of lengths that needs no loop, and a last `else` for the loops.
 ---@param setting Setting
 ---@return boolean whether it opened any
 local function open_length_classes(setting)
   local out, config = setting.out, setting.config
   local lanes, ladder = config.width, config.ladder or 0
-  if config.tail == "overlap" then
+  if ladder == 0 then
+    return false
+  elseif config.tail == "overlap" then
     out:open("if (end - i < %d)", lanes)
-    write_short(setting, lanes)
-  elseif ladder > 0 then
+    loops.write_short(setting)
+  else
     out:open("if (end - i <= %d)", lanes)
     out:open("if (i < end)")
     write_masked(Body.new(setting, lanes), "end - i")
     out:close()
-  else
-    return false
   end
   local count = 1
   while 2 * count <= ladder do

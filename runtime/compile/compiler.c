@@ -48,6 +48,25 @@ static char *join(json_t *codes, json_t *names)
     return source;
 }
 
+/* The flags that all members have, and then those that any of them asks for. */
+static json_t *flags_of(json_t *codes)
+{
+    json_t *flags = json_array();
+    json_array_extend(flags,
+                      json_object_get(json_object_iter_value(json_object_iter(codes)), "flags"));
+    json_t *added = json_object();
+    const char *key = NULL;
+    json_t *code = NULL;
+    json_object_foreach (codes, key, code) {
+        json_t *flag = json_object_get(code, "unit_flag");
+        if (!flag || json_object_get(added, json_string_value(flag))) continue;
+        json_object_set(added, json_string_value(flag), flag);
+        json_array_append(flags, flag);
+    }
+    json_decref(added);
+    return flags;
+}
+
 static json_t *index_members(json_t *codes, const struct compiled *compiled)
 {
     json_t *members = json_object();
@@ -95,11 +114,12 @@ json_t *compiler_serve(const json_t *request, struct error *error)
     }
 
     json_t *names = json_array();
+    json_t *flags = flags_of(codes);
     char *source = join(codes, names);
     struct unit unit = {
         .source = source,
         .arch = field_text(request, "arch"),
-        .flags = json_object_get(json_object_iter_value(json_object_iter(codes)), "flags"),
+        .flags = flags,
         .names = names,
         .assembly = field_flag(request, "assembly"),
     };
@@ -115,6 +135,7 @@ json_t *compiler_serve(const json_t *request, struct error *error)
 
     free(compiled.image);
     json_decref(compiled.linked_names);
+    json_decref(flags);
     json_decref(names);
     free(source);
     return reply;

@@ -14,7 +14,9 @@
 /* A unit grows until it takes about this long: by then the compiler's start-up is paid for, and a
  * larger one would only keep results waiting. */
 static const double UNIT_S = 0.8;
-enum { FIRST_UNIT = 16, LARGEST_UNIT = 48 };
+/* What is taken to be left of a unit that should have ended by now. */
+static const double OVERDUE_SHARE = 0.25;
+enum { FIRST_UNIT = 16, LARGEST_UNIT = 96 };
 
 struct slot {
     struct process *process;
@@ -30,7 +32,7 @@ struct pool {
     int hold;        /* on the folder */
     json_t *queue;   /* jobs: {key, code, arch, kin}; those of equal `kin` may share a unit */
     json_t *results; /* by key; null while pending */
-    double member_s; /* what one member of a unit has lately taken; 0 until known */
+    double member_s; /* what one member of a unit has lately taken */
     size_t added_bytes;
 };
 
@@ -41,6 +43,7 @@ struct pool *pool_create(size_t processes, double limit_s, struct error *error)
         .slots = memory_new(processes, sizeof *pool->slots),
         .slot_count = processes,
         .limit_s = limit_s,
+        .member_s = UNIT_S / FIRST_UNIT,
         .queue = json_array(),
         .results = json_object(),
         .folder = cache_folder("code", error),
@@ -190,11 +193,28 @@ static json_t *take_unit(struct pool *pool, size_t most)
     return jobs;
 }
 
+/* How many members a new unit should have for all compilers to end together. An even split of the
+ * queue alone would end in ever smaller units, each of which pays for a start-up. */
+static double fair_unit(const struct pool *pool)
+{
+    double queued = (double)json_array_size(pool->queue);
+    double unfinished = 0;
+    double free_slots = 0;
+    for (const struct slot *slot = pool->slots; slot < pool->slots + pool->slot_count; slot++) {
+        double members = (double)json_array_size(slot->jobs);
+        double finished = (clock_now_s() - slot->started_s) / pool->member_s;
+        unfinished += fmax(OVERDUE_SHARE * members, members - finished);
+        free_slots += !slot->jobs;
+    }
+    double slots = (double)pool->slot_count;
+    double level = fmin(round((queued + unfinished) / slots), ceil(queued / fmax(1, free_slots)));
+    return fmax(ceil(queued / slots), level);
+}
+
 bool pool_dispatch(struct pool *pool, struct error *error)
 {
-    double fair = ceil((double)json_array_size(pool->queue) / (double)pool->slot_count);
-    double timely =
-        pool->member_s > 0 ? fmin(ceil(UNIT_S / pool->member_s), LARGEST_UNIT) : FIRST_UNIT;
+    double fair = fair_unit(pool);
+    double timely = fmin(ceil(UNIT_S / pool->member_s), LARGEST_UNIT);
     for (size_t i = 0; i < pool->slot_count && json_array_size(pool->queue) > 0; i++) {
         if (pool->slots[i].jobs) continue;
         json_t *jobs = take_unit(pool, (size_t)fmin(fair, timely));
@@ -226,17 +246,35 @@ static json_t *result_of(const struct pool *pool, enum process_state state, cons
     return log ? json_pack("{sO}", "message", log) : json_true();
 }
 
+static json_t *unit_flag_of(const json_t *job)
+{
+    return json_object_get(json_object_get(job, "code"), "unit_flag");
+}
+
+/* Whether some members brought a flag on the others, which may be what the compiler refused. */
+static bool is_mixed(const json_t *jobs)
+{
+    for (size_t i = 1; i < json_array_size(jobs); i++)
+        if (!unit_flag_of(json_array_get(jobs, i)) != !unit_flag_of(json_array_get(jobs, 0)))
+            return true;
+    return false;
+}
+
 static void settle(struct pool *pool, const struct slot *slot, json_t *result)
 {
     size_t count = json_array_size(slot->jobs);
     if (json_is_true(result) && count > 1)
         pool->member_s = (clock_now_s() - slot->started_s) / (double)count;
+    bool mixed = is_mixed(slot->jobs);
     for (size_t i = count; i-- > 0;) {
         json_t *job = json_array_get(slot->jobs, i);
         if (json_is_true(result) || count == 1) {
             json_object_set(pool->results, field_text(job, "key"), result);
         } else {
-            json_object_del(job, "kin");
+            if (mixed)
+                json_array_append_new(json_object_get(job, "kin"), json_boolean(unit_flag_of(job)));
+            else
+                json_object_del(job, "kin");
             json_array_insert(pool->queue, 0, job);
         }
     }

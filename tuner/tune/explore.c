@@ -18,6 +18,7 @@ enum {
     MODEL_WINDOW = 48,
     BLIND_WINDOW = 512,
     HOST_BATCH_EACH = 8, /* configurations for each compiler, however long they take */
+    GENERATED_BATCH_EACH = 64, /* the same of hone's own, which are known to compile quickly */
     PRIORS = 4,
 };
 
@@ -173,8 +174,9 @@ static size_t window(const struct exploration *walk, double left_s)
     }
     double each_s = seats * (lab_clock_s(lab) - walk->started_s) / (double)walk->heard;
     /* A CPU gives no result until its whole batch has compiled, and Ctrl-C should find some. */
+    double batch_each = study_is_generated(walk->study) ? GENERATED_BATCH_EACH : HOST_BATCH_EACH;
     if (study_on_host(walk->study))
-        most = fmin(most, fmax(HOST_BATCH_EACH * (double)lab_compilers(lab),
+        most = fmin(most, fmax(batch_each * (double)lab_compilers(lab),
                                walk->heard ? HOST_BATCH_S / each_s : 0));
     if (isfinite(left_s)) {
         most = fmin(most, walk->heard ? left_s / each_s : 0);

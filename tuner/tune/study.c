@@ -190,8 +190,7 @@ bool study_begin(struct study *study, struct error *error)
     }
     json_object_set_new(workload, "most_pad", json_integer(most_pad(study)));
     study->least_s = physical_floor_s(study, workload);
-    lab_begin(study->run->lab, workload, baseline);
-    return true;
+    return lab_begin(study->run->lab, workload, baseline, error);
 }
 
 void study_clear(struct study *study)

@@ -15,8 +15,10 @@
 #ifndef HONE_LINKAGE
 #define HONE_LINKAGE
 #endif
+#ifndef hone_sum_f64_sse2_u2_f5b96488e537_DEFINED
+#define hone_sum_f64_sse2_u2_f5b96488e537_DEFINED
 HONE_LINKAGE __attribute__((aligned(64))) HONE_TARGET("sse2")
-double hone_sum_f64_sse2_u2_646b0846706e(const double *a, size_t n)
+double hone_sum_f64_sse2_u2_f5b96488e537(const double *a, size_t n)
 {
     typedef double f64x2 __attribute__((vector_size(16), aligned(1), may_alias));
     double result_total = 0.0;
@@ -52,3 +54,4 @@ double hone_sum_f64_sse2_u2_646b0846706e(const double *a, size_t n)
     result_total = result_3 + result_total;
     return result_total;
 }
+#endif

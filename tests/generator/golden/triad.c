@@ -15,8 +15,10 @@
 #ifndef HONE_LINKAGE
 #define HONE_LINKAGE
 #endif
+#ifndef hone_triad_f32_avx512_u2_3b8f92d4eb65_DEFINED
+#define hone_triad_f32_avx512_u2_3b8f92d4eb65_DEFINED
 HONE_LINKAGE __attribute__((aligned(64))) HONE_TARGET("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")
-void hone_triad_f32_avx512_u2_1611cc2f9a43(float *a, const float *b, const float *c, float s, size_t n)
+void hone_triad_f32_avx512_u2_3b8f92d4eb65(float *a, const float *b, const float *c, float s, size_t n)
 {
     typedef float f32x16 __attribute__((vector_size(64), aligned(1), may_alias));
     size_t i = 0;
@@ -67,3 +69,4 @@ void hone_triad_f32_avx512_u2_1611cc2f9a43(float *a, const float *b, const float
         __asm__ __volatile__("vmovdqu32 %1, (%0)%{%2%}" : : "r"(a + i), "v"(t4_0), "Yk"(mask) : "memory");
     }
 }
+#endif
