@@ -14,9 +14,11 @@ local USES = {
 }
 
 -- The only places that know of these libraries.
+local LUA_PLACES = { "tuner/lua/", "tuner/script.c" }
 local KEEPERS = {
   ["sqlite3.h"] = { "db/" },
-  ["lua.h"] = { "tuner/lua/", "tuner/script.c" },
+  ["lua.h"] = LUA_PLACES,
+  ["lauxlib.h"] = LUA_PLACES,
   ["mpi.h"] = { "tuner/mpi/" },
 }
 

@@ -81,5 +81,6 @@ describe("the Debian package", function()
     system.output { "dpkg-deb", "--extract", package, scratch:path "root" }
     assert.matches("^hone ", system.output { scratch:path "root/usr/bin/hone", "--version" })
     assert.is_true(system.exists(scratch:path "root/usr/share/man/man1/hone.1.gz"))
+    assert.is_true(system.exists(scratch:path "root/usr/share/doc/hone/families/records.md"))
   end)
 end)
