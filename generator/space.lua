@@ -15,9 +15,11 @@ end
 ---@param values Value[]
 ---@param searched Value[]|false|nil
 ---@param help string
+---@return ScheduleParameter
 function Space:add(name, values, searched, help)
-  table.insert(self.schedule,
-    { name = name, values = values, searched = searched or nil, help = help })
+  local parameter = { name = name, values = values, searched = searched or nil, help = help }
+  table.insert(self.schedule, parameter)
+  return parameter
 end
 
 ---@param format string

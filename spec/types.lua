@@ -61,6 +61,7 @@
 ---@field name string
 ---@field values Value[] simplest first: ties go to the configuration with earlier values
 ---@field searched? Value[] the values in the space unless --only names others; default all
+---@field follows? string if --only names this other parameter, `searched` does not apply
 ---@field help? string
 
 ---One problem on one device.

@@ -20,6 +20,13 @@ local PRELUDE = [[
 #define HONE_TARGET(features) __attribute__((target(features)))
 #endif
 #endif
+#ifndef HONE_OR_MEMORY
+#ifdef __clang__ /* Given the choice, it copies the operand to the stack. */
+#define HONE_OR_MEMORY(operand) (operand)
+#else
+#define HONE_OR_MEMORY(operand) "m"(operand)
+#endif
+#endif
 #ifndef HONE_LINKAGE
 #define HONE_LINKAGE
 #endif

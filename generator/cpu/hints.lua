@@ -30,10 +30,10 @@ end
 -- Changes to the default, the most promising first. `narrow` takes the isa's narrowest vectors.
 local SHORT = {
   { tail = "masked", peel = "none" }, { unroll = 2, tail = "masked", peel = "none" },
+  { ladder = 2, unroll = 2, tail = "masked", peel = "none" },
   { ladder = 2, unroll = 2, peel = "none" },
   { ladder = 8, peel = "none" }, { ladder = 8, tail = "masked", peel = "none" },
   { tail = "masked" }, { unroll = 2, tail = "masked" }, { ladder = 8 }, { ladder = 16 },
-  { ladder = 2, unroll = 2, tail = "masked", peel = "none" },
   { ladder = 4, unroll = 2, peel = "none" }, { ladder = 8, narrow = true, peel = "none" },
   { unroll = 2, peel = "none" }, { unroll = 1, tail = "masked", peel = "none" },
 }
@@ -50,15 +50,14 @@ local BY_LEVEL = {
     { narrow = true, prefetch = 512 }, { unroll = 1 }, PAIRS,
   },
   {
-    {}, REP, { narrow = true }, { store = "nt" }, { unroll = 8 }, { prefetch = 2048 },
-    { narrow = true, prefetch = 2048 }, { streams = 2 },
+    {}, REP, { store = "nt" }, { unroll = 8 }, { prefetch = 2048 }, { streams = 2 },
     { store = "nt", streams = 2, prefetch = 2048 }, PAIRS,
   },
   {
     { store = "nt", streams = 4, prefetch = 2048 }, { store = "nt", streams = 2, prefetch = 2048 },
     { store = "nt" }, { unroll = 8, streams = 4 }, {}, REP, { prefetch = 2048 },
     { streams = 2, prefetch = 2048 }, { store = "nt", streams = 2 },
-    { store = "nt", narrow = true, unroll = 8, streams = 4 }, PAIRS,
+    { store = "nt", unroll = 8, streams = 4 }, { unroll = 8 }, PAIRS,
   },
 }
 
@@ -104,9 +103,6 @@ function hints.likely(situation, space, default)
   local list, is_listed = {}, {}
   for _, changes in ipairs(guesses(situation)) do
     local config = changed(default, changes)
-    if config.store == "rep" and situation.isas[2] then
-      config.isa, config.width = situation.isas[2], situation.widths[situation.isas[2]][1]
-    end
     local values = {}
     for position, parameter in ipairs(space.schedule) do
       values[position] = config[parameter.name]

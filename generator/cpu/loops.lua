@@ -173,7 +173,9 @@ local function write_main_loop(setting, body, leaves_turn)
     out:line("const size_t share = (end - i) / %d * %d;", step * streams, step)
     out:open("for (const size_t rest = i + share; i < rest; i += %d)", step)
   else
-    out:open("for (; i + %d %s end; i += %d)", step, leaves_turn and "<" or "<=", step)
+    -- Against a limit that does not move, compilers need no second counter.
+    out:open("for (; (ptrdiff_t)i %s (ptrdiff_t)(end - %d); i += %d)",
+      leaves_turn and "<" or "<=", step, step)
   end
   if config.prefetch > 0 then
     memory.prefetch(body, groups, config.prefetch)

@@ -140,7 +140,9 @@ function memory.load(body, group, node, name)
     return { text = name, type = node.type }
   elseif memory.is_contiguous(node) and vectors.lanes > 1 then
     local text = ("*(const %s *)(%s)"):format(vectors:type(node.type), memory.address(node, group))
-    return vectors:define(name, node.type, text)
+    local loaded = vectors:define(name, node.type, text)
+    loaded.is_loaded = true
+    return loaded
   elseif body.config.gather == "native" and memory.can_gather(body.kernel, node, vectors.lanes) then
     return gather(body, group, node, name)
   end

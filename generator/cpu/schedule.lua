@@ -132,8 +132,15 @@ local function add_vectors(space, situation)
     local is_outclassed = converts_halves(isas[#isas]) and not converts_halves(isa)
     searched[#searched + 1] = not is_repeated[isa] and not is_outclassed and isa or nil
   end
-  space:add("isa", isas, searched, "the instruction set")
-  space:add("width", widths, nil, "elements in a vector")
+  -- Past L2, narrower vectors keep fewer misses in flight, and win only through the noise there.
+  local widest, is_streaming = isas[#isas], situation.level > 2
+  for _, access in ipairs(memory.accesses(situation.kernel)) do
+    is_streaming = is_streaming and memory.is_contiguous(access)
+  end
+  local isa = space:add("isa", isas, is_streaming and { widest } or searched, "the instruction set")
+  local width = space:add("width", widths, is_streaming and { situation.widths[widest][1] },
+    "elements in a vector")
+  isa.follows, width.follows = "width", "isa"
   space:require("%s", vectors_where(situation, function() return true end))
   -- A loop of one small step runs as fast as its instructions are fetched. It can win on a free
   -- core, and then halves its speed whenever the sibling hyperthread is busy.
@@ -257,9 +264,11 @@ function schedule.space(situation)
     space:add("gather", { "scalar", "native" }, nil, "how indexed loads are done")
     space:require('gather == "scalar" or %s', gathering)
   end
-  if kernel.idiom and targets[situation.isas[#situation.isas]].strings then
-    space:require('store ~= "rep" or isa == %q and unroll == 4 and peel == %q and tail == "overlap"'
-      .. " and ladder == 0 and prefetch == 0", situation.isas[2], usual_peel)
+  local widest = situation.isas[#situation.isas]
+  if kernel.idiom and targets[widest].strings then
+    space:require('store ~= "rep" or isa == %q and width == %d and unroll == 4 and peel == %q'
+      .. ' and tail == "overlap" and ladder == 0 and prefetch == 0',
+      widest, situation.widths[widest][1], usual_peel)
   end
   space:add_threads(situation.device, situation.footprint_bytes)
   space:add("pad", schedule.PADS, { 0 }, "bytes between the arrays; tried with the winner")

@@ -7,6 +7,7 @@ local scalar = require "generator.scalar"
 ---@class Operand
 ---@field text string a variable or a literal
 ---@field type ValueType
+---@field is_loaded? boolean it is a whole vector just as it lies in memory
 
 ---The vector types that a function uses, declared at its top as they are first needed.
 ---@class TypeTable
@@ -203,6 +204,13 @@ function Vectors:assemble(name, type, instruction, operands)
   for position, operand in ipairs(operands) do
     inputs[position] = ('"%s"(%s)'):format(position == instruction.tied and "0" or register,
       operand.text)
+  end
+  -- The fewer instructions a cache line takes, the more misses the processor keeps in flight.
+  local loaded = instruction.loads_factor
+    and (operands[2].is_loaded and 2 or operands[1].is_loaded and 1)
+  if loaded then
+    inputs[1] = inputs[3 - loaded]
+    inputs[2] = ('"%s" HONE_OR_MEMORY(%s)'):format(register, operands[loaded].text)
   end
   if operands[#operands].text ~= name then
     self.out:line("%s %s;", self:type(type), name)

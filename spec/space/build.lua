@@ -59,7 +59,7 @@ function build.restrict(schedule, only, device)
   for position, parameter in ipairs(schedule) do
     local name = parameter.name
     local values = texts[name] and named_values(parameter, texts[name], device)
-    values = values or parameter.searched or parameter.values
+    values = values or not texts[parameter.follows] and parameter.searched or parameter.values
     parameters[position] = { name = name, values = values, help = parameter.help }
   end
   return parameters

@@ -117,6 +117,12 @@ describe("a space", function()
     assert.matches("this CPU cannot run 'avx512'", message)
   end)
 
+  it("offers all values of a parameter that follows the one named", function()
+    local width = { name = "width", values = { 4, 8 }, searched = { 8 }, follows = "isa" }
+    assert.same({ 8 }, build.restrict({ schedule[1], width }, {})[2].values)
+    assert.same({ 4, 8 }, build.restrict({ schedule[1], width }, { "isa=sse2" })[2].values)
+  end)
+
   it("moves the default as little as it can", function()
     local parameters = build.restrict(schedule, { "isa=sse2" })
     local space = build.space(parameters, { "isa == 'avx2' or width <= 4" }, {})

@@ -49,7 +49,7 @@ local function instructions_of(set)
         add_binary("max", type, lanes, "maxp" .. letter)
         add("sqrt", type, lanes, (set.is_vex and "vsqrtp" or "sqrtp") .. letter .. " %1, %0")
         if set.has_fma then
-          add("fma", type, lanes, "vfmadd231p" .. letter .. " %2, %1, %0", 3)
+          add("fma", type, lanes, "vfmadd231p" .. letter .. " %2, %1, %0", 3).loads_factor = true
           add("fma", type, 1, "vfmadd231s" .. letter .. " %2, %1, %0", 3)
         end
       elseif element.is_integer(type) and size <= (set.integer_bytes or 0) then

@@ -12,13 +12,20 @@
 #define HONE_TARGET(features) __attribute__((target(features)))
 #endif
 #endif
+#ifndef HONE_OR_MEMORY
+#ifdef __clang__ /* Given the choice, it copies the operand to the stack. */
+#define HONE_OR_MEMORY(operand) (operand)
+#else
+#define HONE_OR_MEMORY(operand) "m"(operand)
+#endif
+#endif
 #ifndef HONE_LINKAGE
 #define HONE_LINKAGE
 #endif
-#ifndef hone_sum_f64_sse2_u2_f5b96488e537_DEFINED
-#define hone_sum_f64_sse2_u2_f5b96488e537_DEFINED
+#ifndef hone_sum_f64_sse2_u2_b42541e75551_DEFINED
+#define hone_sum_f64_sse2_u2_b42541e75551_DEFINED
 HONE_LINKAGE __attribute__((aligned(64))) HONE_TARGET("sse2")
-double hone_sum_f64_sse2_u2_f5b96488e537(const double *a, size_t n)
+double hone_sum_f64_sse2_u2_b42541e75551(const double *a, size_t n)
 {
     typedef double f64x2 __attribute__((vector_size(16), aligned(1), may_alias));
     double result_total = 0.0;
@@ -33,7 +40,7 @@ double hone_sum_f64_sse2_u2_f5b96488e537(const double *a, size_t n)
         result_total = a_0 + result_total;
         __asm__ __volatile__("");
     }
-    for (; i + 4 <= end; i += 4) {
+    for (; (ptrdiff_t)i <= (ptrdiff_t)(end - 4); i += 4) {
         const f64x2 a_0 = *(const f64x2 *)(a + i);
         result_0 = a_0 + result_0;
         const f64x2 a_1 = *(const f64x2 *)(a + i + 2);
