@@ -7,8 +7,6 @@ local choices = {}
 -- A variant may stand in for the best if it is this near, or if it tied and is within the second.
 local NEAR, NEAR_IF_TIED = 1.01, 1.03
 local LEAST_LOSS = 1.001
--- An application's threads are not pinned and waiting as the tuner's are, so they must save this.
-local LEAST_TEAM_SAVING_S = 1e-6
 -- Threads and these stores have a fixed cost, so they serve only down to a fraction of the least
 -- size at which they won.
 local SLOW_TO_START, REACH_BELOW = { nt = true, rep = true }, 2
@@ -53,11 +51,12 @@ end
 
 ---The allowed finalists that are as good as the best of them; if there is none, the portable code.
 ---@param router Router
----@param result StoredResult
+---@param result {finalists: Finalist[]}
 ---@param allows fun(artifact: Artifact): boolean
+---@param near? number how near one that did not tie must be
 ---@return table<string, number> losses
 ---@return number time_s the best's
-local function losses_of(router, result, allows)
+local function losses_of(router, result, allows, near)
   local losses, best = {}, nil
   for _, finalist in ipairs(result.finalists) do
     if allows(finalist.artifact) then
@@ -66,7 +65,7 @@ local function losses_of(router, result, allows)
       if finalist.artifact.library and finalist.tied and loss > NEAR_IF_TIED then
         -- So wide a tie means noisy times, and then only the library is sure to be no slower.
         return { [key_of(router, finalist.artifact)] = 1 }, finalist.time_s
-      elseif finalist == best or loss <= (finalist.tied and NEAR_IF_TIED or NEAR) then
+      elseif finalist == best or loss <= (finalist.tied and NEAR_IF_TIED or near or NEAR) then
         local key = key_of(router, finalist.artifact)
         -- The tuner puts the simplest of a tie first, and a hair's lead does not outweigh that.
         losses[key] = losses[key] or (finalist == best and 1 or math.max(loss, LEAST_LOSS))
@@ -104,43 +103,98 @@ local function crossover_of(result, parameter)
   return crossover and crossover.parameter == parameter and math.tointeger(crossover.value) or nil
 end
 
+---The sizes between two results at which their leaders were raced.
+---@param router Router
+---@param below StoredResult
+---@param above StoredResult
+---@param parameter string?
+---@return Point[]
+local function points_between(router, below, above, parameter)
+  local artifacts, points = {}, {}
+  for _, result in ipairs { below, above } do
+    for _, finalist in ipairs(result.finalists) do
+      artifacts[host.encode_json(finalist.config)] = finalist.artifact
+    end
+  end
+  local between = above.between
+  for _, race in ipairs(between and between.parameter == parameter and between.races or {}) do
+    local size, finalists = math.tointeger(race.value), {}
+    -- If the smaller size has been tuned again, the race may be of variants that are gone.
+    local is_current = size and size > below.problem[parameter] and size < above.problem[parameter]
+    for position, standing in ipairs(race.standings) do
+      local artifact = artifacts[host.encode_json(standing.config)]
+      finalists[position] = { artifact = artifact, time_s = standing.time_s, tied = standing.tied }
+      is_current = is_current and artifact and is_serial(artifact)
+    end
+    if is_current then
+      local losses = losses_of(router, { finalists = finalists }, is_serial, NEAR_IF_TIED)
+      table.insert(points, { size = size, losses = losses })
+    end
+  end
+  table.sort(points, function(one, other) return one.size < other.size end)
+  return points
+end
+
+---@param router Router
+---@param groups ResultGroup[] by size
+---@param parameter string?
+---@return Point[]
+local function serial_points(router, groups, parameter)
+  local points, below = {}, nil
+  for _, group in ipairs(groups) do
+    local result = preferred(group.results, -1)
+    local point = { size = group.value, losses = losses_of(router, result, is_serial) }
+    local between = below and points_between(router, below, result, parameter) or {}
+    -- A crossover is between overall winners, and says nothing of those behind a threaded one.
+    if #between == 0 and is_serial(result.finalists[1].artifact) then
+      point.crossover = crossover_of(result, parameter)
+    end
+    -- What served before a measured crossover may tie here, and yet lose on the way.
+    for key in pairs(point.crossover and below and points[#points].losses or {}) do
+      point.losses[key] = point.losses[key] == 1 and 1 or nil
+    end
+    table.move(between, 1, #between, #points + 1, points)
+    table.insert(points, point)
+    below = result
+  end
+  return points
+end
+
+---@param router Router
+---@param groups ResultGroup[] by size
+---@param parameter string?
+---@return Point[]
+local function team_points(router, groups, parameter)
+  local points = {}
+  for position, group in ipairs(groups) do
+    local result, below = preferred(group.results, 1), points[position - 1]
+    local point, best = { size = group.value, losses = { [NO_TEAM] = 1 } }, result.finalists[1]
+    -- Only times from one final are at one pace of the machine.
+    local _, alone_s = losses_of(router, result, is_serial)
+    if alone_s == math.huge then
+      _, alone_s = losses_of(router, preferred(group.results, -1), is_serial)
+    end
+    if is_threaded(best.artifact) and alone_s > best.time_s * NEAR_IF_TIED then
+      point.losses = losses_of(router, result, is_threaded)
+      point.crossover = crossover_of(result, parameter)
+      if not point.crossover and below and below.losses[NO_TEAM] and alone_s < math.huge then
+        -- The team takes no longer for less, so it is safe from where one thread takes as long.
+        point.crossover = math.max(below.size + 1, math.ceil(point.size * (best.time_s / alone_s)))
+      end
+    end
+    points[position] = point
+  end
+  return points
+end
+
 ---@param router Router
 ---@param groups ResultGroup[] by size
 ---@param parameter string?
 ---@return Point[] serial
 ---@return Point[] team
 local function points_of(router, groups, parameter)
-  local serial, team = {}, {}
-  for position, group in ipairs(groups) do
-    local fewest, most = preferred(group.results, -1), preferred(group.results, 1)
-    local losses, alone_s = losses_of(router, fewest, is_serial)
-    serial[position] = { size = group.value, losses = losses }
-    -- A crossover is between overall winners, and says nothing of those behind a threaded one.
-    if is_serial(fewest.finalists[1].artifact) then
-      serial[position].crossover = crossover_of(fewest, parameter)
-    end
-    -- What served before a measured crossover may tie here, and yet lose on the way.
-    if serial[position].crossover and position > 1 then
-      for key in pairs(serial[position - 1].losses) do
-        losses[key] = losses[key] == 1 and 1 or nil
-      end
-    end
-
-    local point, below = { size = group.value, losses = { [NO_TEAM] = 1 } }, team[position - 1]
-    local best = most.finalists[1]
-    -- Only times from one final are at one pace of the machine.
-    local _, beside_s = losses_of(router, most, is_serial)
-    local saving_s = (beside_s < math.huge and beside_s or alone_s) - best.time_s * NEAR_IF_TIED
-    if is_threaded(best.artifact) and saving_s > LEAST_TEAM_SAVING_S then
-      point.losses = losses_of(router, most, is_threaded)
-      point.crossover = crossover_of(most, parameter)
-      if point.crossover and below and below.losses[NO_TEAM] then
-        point.crossover = math.max(point.crossover, ranges.middle(below.size, point.size))
-      end
-    end
-    team[position] = point
-  end
-
+  local serial = serial_points(router, groups, parameter)
+  local team = team_points(router, groups, parameter)
   local least = groups[1].value
   if least >= REACH_BELOW and not router.export.interface.only_tuned_sizes then
     local small = losses_of(router, preferred(groups[1].results, -1), suits_small_sizes)
@@ -151,18 +205,23 @@ local function points_of(router, groups, parameter)
   return serial, team
 end
 
----Streaming stores gain by not reading what they replace. In place that is read anyway, and they
----only push it out of the caches, so the last variants with ordinary stores go on serving.
+---In place, what is replaced is read anyway, so streaming stores only push it out of the caches.
+---And fewer lines move, so narrower vectors, which kept up with those, no longer do. For both, the
+---variant before goes on serving.
 ---@param router Router
 ---@param pieces Piece[]
-local function keep_in_place_cached(router, pieces)
-  local function is_streaming(key)
-    return key ~= nil and router.artifacts[key].config.store == "nt"
+local function choose_in_place(router, pieces)
+  local function better(key, before)
+    if not (key and before) then
+      return key or before
+    end
+    local config, earlier = router.artifacts[key].config, router.artifacts[before].config
+    local is_worse = config.store == "nt" or (config.width or 0) < (earlier.width or 0)
+    return is_worse and before or key
   end
   local serial, team
   for _, piece in ipairs(pieces) do
-    serial = is_streaming(piece.serial) and serial or piece.serial
-    team = is_streaming(piece.team) and team or piece.team or team
+    serial, team = better(piece.serial, serial), better(piece.team, team)
     local cached = { serial = serial, team = piece.team and team }
     if cached.serial ~= piece.serial or cached.team ~= piece.team then
       piece.in_place = cached
@@ -182,7 +241,7 @@ function choices.by_size(router, groups, parameter)
     pieces[position].team = cut.second ~= NO_TEAM and cut.second or nil
   end
   if router.export.interface.in_place_test then
-    keep_in_place_cached(router, pieces)
+    choose_in_place(router, pieces)
   end
   return pieces
 end

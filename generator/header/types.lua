@@ -17,6 +17,7 @@
 ---@field definition table
 ---@field finalists Finalist[] best first
 ---@field crossover? {parameter: string, value: integer}
+---@field between? {parameter: string, races: {value: integer, standings: Finalist[]}[]}
 ---@field pad? {bytes: integer, gain: number?}
 ---@field notes? table<string, Value>
 ---@field write_combined? {behaves: boolean}

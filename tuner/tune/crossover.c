@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 3, ROUNDING = 16 };
-static const double RACE_S = 0.015;
+enum { MOST_STEPS = 3, ROUNDING = 16, MOST_RIVALS_EACH = 4 };
+static const double RUNNER_S = 0.005, CALLS_EACH = 40; /* a race gives each runner the longer */
+/* The winners' rivals join where they cost little and are not far behind. */
+static const double RIVALS_BELOW_S = 1e-4, RIVALS_REACH = 1.1;
 static const double NEAR = 1.25; /* sizes this close are not split again */
 static const double CLEAR_LEAD = 1.03;
 static const double LONGEST_CALL_S = 2e-3; /* above it the stages cost more than the answer gives */
@@ -44,14 +46,67 @@ static bool still_ties(const struct study *study, const json_t *config)
     return false;
 }
 
+/* A size has many near-winners, and one of them often suits the sizes around it far better. */
+static void add_rivals(json_t *configs, const struct study *study)
+{
+    double reach_s = RIVALS_REACH * field_number(exported_winner(study), "time_s");
+    size_t i = 0;
+    size_t added = 0;
+    json_t *finalist = NULL;
+    json_array_foreach (json_object_get(study->verdict, "finalists"), i, finalist) {
+        json_t *config = json_object_get(finalist, "config");
+        bool is_near = added < MOST_RIVALS_EACH && field_number(finalist, "time_s") <= reach_s;
+        bool is_wanted = field_flag(finalist, "baseline")
+                             ? json_object_get(finalist, "artifact") != NULL
+                             : is_near && field_integer(finalist, "threads") <= 1;
+        if (!is_wanted || field_holds(configs, config)) continue;
+        json_array_append(configs, config);
+        added++;
+    }
+}
+
+/* The races between two sizes. The first two configurations are those sizes' winners. */
+struct hunt {
+    const struct study *study;
+    const char *parameter;
+    json_t *configs, *races;
+    double race_s;
+};
+
 struct duel {
     int winner;    /* the position of the faster configuration, or -1 if unknown */
     bool is_clear; /* by more than noise, and more than a header gives up to share a variant */
 };
 
-static bool race_at(const struct study *study, const char *parameter, json_int_t size,
-                    const json_t *configs, struct duel *duel, struct error *error)
+/* Records a race, and says how the two winners did in it. */
+static struct duel record(struct hunt *hunt, json_int_t size, const json_t *standings)
 {
+    struct duel duel = {.winner = -1};
+    json_t *entries = json_array();
+    double winner_s = 0;
+    size_t i = 0;
+    json_t *standing = NULL;
+    json_array_foreach (standings, i, standing) {
+        size_t runner = (size_t)field_integer(standing, "runner");
+        json_t *entry = json_pack("{sO}", "config", json_array_get(hunt->configs, runner));
+        field_copy(entry, standing, "time_s tied");
+        json_array_append_new(entries, entry);
+        double time_s = field_number(standing, "time_s");
+        if (runner < 2 && duel.winner < 0) {
+            duel.winner = (int)runner;
+            winner_s = time_s;
+        } else if (runner < 2) {
+            duel.is_clear = !field_flag(standing, "tied") && time_s > CLEAR_LEAD * winner_s;
+        }
+    }
+    json_array_append_new(hunt->races, json_pack("{sI so}", "value", size, "standings", entries));
+    return duel;
+}
+
+static bool race_at(struct hunt *hunt, json_int_t size, struct duel *duel, struct error *error)
+{
+    const struct study *study = hunt->study;
+    const char *parameter = hunt->parameter;
     json_t *problem = json_copy(json_object_get(study->record, "problem"));
     json_object_set_new(problem, parameter, json_integer(size));
     struct study between;
@@ -62,18 +117,15 @@ static bool race_at(const struct study *study, const char *parameter, json_int_t
      */
     bool suits = study_plan(&between, study->run, problem, &unsuited) &&
                  study_begin(&between, &unsuited) &&
-                 (variants = final_variants(&between, configs, &unsuited));
-    bool sound = !suits || final_race(&between, variants, RACE_S, &reply, error);
+                 (variants = final_variants(&between, hunt->configs, &unsuited));
+    bool sound = !suits || final_race(&between, variants, hunt->race_s, &reply, error);
     /* A header would use this code at this size. */
     if (field_is(reply, "status", "wrong") || field_is(reply, "status", "crashed"))
         sound =
             FAIL(error, STATUS_FAILED, "a winner fails at %s=%lld, which is a fault in hone: %s",
                  parameter, (long long)size, field_text(reply, "message"));
-    const json_t *first = json_array_get(json_object_get(reply, "standings"), 0);
-    const json_t *second = json_array_get(json_object_get(reply, "standings"), 1);
-    duel->winner = first ? (int)field_integer(first, "runner") : -1;
-    duel->is_clear = !field_flag(second, "tied") &&
-                     field_number(second, "time_s") > CLEAR_LEAD * field_number(first, "time_s");
+    const json_t *standings = json_object_get(reply, "standings");
+    if (standings) *duel = record(hunt, size, standings);
     json_decref(reply);
     study_clear(&between);
     json_decref(problem);
@@ -88,11 +140,18 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
     const char *parameter = grown_parameter(smaller, larger);
     json_t *below = json_object_get(exported_winner(previous), "config");
     json_t *above = json_object_get(exported_winner(study), "config");
-    if (!parameter || !below || !above || json_equal(below, above) ||
-        field_number(exported_winner(study), "time_s") > LONGEST_CALL_S)
+    double call_s = sqrt(field_number(exported_winner(previous), "time_s") *
+                         field_number(exported_winner(study), "time_s"));
+    if (!parameter || !below || !above || json_equal(below, above) || call_s > LONGEST_CALL_S)
         return true;
 
-    json_t *configs = json_pack("[OO]", below, above);
+    struct hunt hunt = {study, parameter, json_pack("[OO]", below, above), json_array(), 0};
+    bool is_serial = field_integer(below, "threads") <= 1 && field_integer(above, "threads") <= 1;
+    if (is_serial && call_s < RIVALS_BELOW_S) {
+        add_rivals(hunt.configs, previous);
+        add_rivals(hunt.configs, study);
+    }
+    hunt.race_s = (double)json_array_size(hunt.configs) * fmax(RUNNER_S, CALLS_EACH * call_s);
     double low = field_number(smaller, parameter);
     double high = field_number(larger, parameter);
     bool sound = true;
@@ -102,8 +161,7 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
     for (; sound && steps < MOST_STEPS && high > low * NEAR; steps++) {
         double middle = round(sqrt(low * high) / ROUNDING) * ROUNDING;
         struct duel duel = {.winner = -1};
-        if (middle > low && middle < high)
-            sound = race_at(study, parameter, (json_int_t)middle, configs, &duel, error);
+        if (middle > low && middle < high) sound = race_at(&hunt, (json_int_t)middle, &duel, error);
         if (duel.winner < 0) break;
         is_beaten |= duel.winner == 1 && duel.is_clear;
         /* While the two only tie, any loss lies further down. */
@@ -113,10 +171,14 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
         json_object_set_new(study->verdict, "crossover",
                             json_pack("{ss sI}", "parameter", parameter, "value",
                                       (json_int_t)ceil(sqrt(low * high))));
+    if (steps > 0 && is_serial)
+        json_object_set_new(study->verdict, "between",
+                            json_pack("{ss sO}", "parameter", parameter, "races", hunt.races));
     if (!sound) {
         json_decref(study->verdict);
         study->verdict = NULL;
     }
-    json_decref(configs);
+    json_decref(hunt.configs);
+    json_decref(hunt.races);
     return sound;
 }

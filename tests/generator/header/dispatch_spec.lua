@@ -44,8 +44,9 @@ local function result(problem, finalists, more)
   problem.m = problem.m or 1
   for position, finalist in ipairs(finalists) do
     local traits = { threads = finalist.threads, features = finalist.features }
-    traits.config, traits.library = { store = finalist.store }, finalist.library
-    made.finalists[position] = { config = {}, time_s = finalist[2] or 1, tied = finalist.tied }
+    local config = { number = finalist[1], store = finalist.store, width = finalist.width }
+    traits.config, traits.library = config, finalist.library
+    made.finalists[position] = { config = config, time_s = finalist[2] or 1, tied = finalist.tied }
     made.finalists[position].artifact = finalist[1] and artifact(finalist[1], traits) or nil
   end
   for key, value in pairs(more or {}) do
@@ -110,6 +111,41 @@ describe("an exported function", function()
     }, "AT(199), AT(200), AT(1000)"))
   end)
 
+  -- Each race is { size, { number, time }... }.
+  local function raced(...)
+    local races = {}
+    for position, race in ipairs { ... } do
+      races[position] = { value = table.remove(race, 1), standings = {} }
+      for place, standing in ipairs(race) do
+        races[position].standings[place] =
+          { config = { number = standing[1] }, time_s = standing[2] }
+      end
+    end
+    return { between = { parameter = "n", races = races } }
+  end
+
+  it("takes the rival that also does well between two sizes", function()
+    assert.equal("2 2 3", printed({
+      result({ n = 100 }, { { 1 }, { 2, 1.005 } }),
+      result({ n = 1600 }, { { 3 } },
+        raced({ 400, { 3, 1 }, { 2, 1.02 }, { 1, 1.3 } }, { 200, { 2, 1 }, { 1, 1.2 }, { 3, 2 } })),
+    }, "AT(100), AT(799), AT(800)"))
+  end)
+
+  it("gives the sizes between two to a variant that won only there", function()
+    assert.equal("1 2 2 3", printed({
+      result({ n = 100 }, { { 1 }, { 2, 1.08 } }),
+      result({ n = 1600 }, { { 3 } }, raced { 400, { 2, 1 }, { 1, 1.2 }, { 3, 1.2 } }),
+    }, "AT(199), AT(200), AT(799), AT(800)"))
+  end)
+
+  it("ignores races of variants that are gone, and races outside the two sizes", function()
+    assert.equal("1 1 3", printed({
+      result({ n = 100 }, { { 1 } }),
+      result({ n = 1600 }, { { 3 } }, raced({ 200, { 3, 1 }, { 7, 2 } }, { 90, { 3, 1 } })),
+    }, "AT(90), AT(399), AT(400)"))
+  end)
+
   it("keeps one variant for neighbours that tie, but not through a wide tie", function()
     assert.equal("1 1 3", printed({
       result({ n = 100 }, { { 1 } }),
@@ -145,6 +181,13 @@ describe("an exported function", function()
     }, "AT(10000), OFF(4096, 10000)"))
   end)
 
+  it("does not narrow its vectors in place", function()
+    assert.equal("2 1 3", printed({
+      result({ n = 100 }, { { 1, width = 8 } }), result({ n = 1000 }, { { 2, width = 4 } }),
+      result({ n = 10000 }, { { 3, width = 8 } }),
+    }, "AT(1000), OFF(4096, 1000), OFF(4096, 10000)"))
+  end)
+
   it("chooses by alignment, and borrows sizes that an alignment lacks", function()
     assert.equal("2 3 3 4 4 1", printed({
       result({ n = 100 }, { { 1 } }),
@@ -170,7 +213,7 @@ describe("an exported function", function()
 
   it("uses threads only with OpenMP, when they are free, and at sizes that gain", function()
     local results = {
-      result({ n = 1000 }, { { 2, 1e-6, threads = 4 }, { 1, 1.5e-6 } }),
+      result({ n = 1000 }, { { 2, 1e-6, threads = 4 }, { 1, 1.02e-6 } }),
       result({ n = 10000 }, { { 2, 5e-6, threads = 4 }, { 1, 15e-6 } }),
     }
     local calls = "AT(1000), AT(10000), nested(10000)"
@@ -178,6 +221,18 @@ describe("an exported function", function()
     local program = compile(results, calls, { "cc", "-fopenmp" })
     assert.equal("1 2 1", system.output({ program }, { env = { OMP_NUM_THREADS = 2 } }))
     assert.equal("1 1 1", system.output({ program }, { env = { OMP_NUM_THREADS = 1 } }))
+  end)
+
+  it("starts threads at the crossover, or where one thread takes as long as they did", function()
+    local function around(size, more)
+      local program = compile({
+        result({ n = 1000 }, { { 1, 1e-6 } }),
+        result({ n = 16000 }, { { 2, 1 / 2 ^ 17, threads = 4 }, { 1, 1 / 2 ^ 16 } }, more),
+      }, ("AT(%d), AT(%d)"):format(size - 1, size), { "cc", "-fopenmp" })
+      return system.output({ program }, { env = { OMP_NUM_THREADS = 2 } })
+    end
+    assert.equal("1 2", around(8000))
+    assert.equal("1 2", around(2000, { crossover = { parameter = "n", value = 2000 } }))
   end)
 
   it("judges threads against one thread of the same final, not of a faster moment", function()
