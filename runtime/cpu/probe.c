@@ -97,7 +97,7 @@ static const char *package_fact(hwloc_topology_t topology, const char *key)
 static void drop_brackets(char *text)
 {
     for (char *end; (text = strchr(text, '(')) && (end = strchr(text, ')'));)
-        memmove(text, end + 1, strlen(end));
+        memmove(text, end + 1, strlen(end + 1) + 1);
 }
 
 /* Each NUMA node, with its share of `cpus`, of which the first `cores` are on a core each. */
