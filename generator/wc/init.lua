@@ -32,8 +32,7 @@ local function add_accesses(space, device, access)
     end
     isas[#isas + 1] = own[1] and isa or nil
   end
-  -- A tie goes to the first value. Where the memory only passes for write-combined, all loads tie,
-  -- and the streaming ones lose least on a real mapping.
+  -- A tie goes to the first value, and streaming loses least on a real mapping.
   table.sort(kinds, function(one, other) return moves.RANK[one] < moves.RANK[other] end)
   space:add(access, kinds, nil, ("how the write-combined side is %s")
     :format(access == "store" and "written" or "read"))
@@ -89,6 +88,7 @@ local function plan_of(copy, problem, device)
     where = space.where,
     default = default,
     hints = hints,
+    contrasts = { access },
     bytes_read = bytes,
     bytes_written = bytes,
     bytes_index = 0,

@@ -30,10 +30,11 @@ moves.SETS = {
 local X86 = { plain = "movaps", nt = "movntps", stream = "movntdqa", direct = "movntps" }
 local NEON = { load = "ldr %q0, %1", store = "str %q1, %0" }
 
----"full" orders all earlier accesses before later ones; the others end a copy of that kind.
+---"full" orders all earlier accesses before later ones, and "acquire" earlier loads before later
+---plain ones; the others end a copy of that kind.
 moves.FENCES = {
-  x86_64 = { store = "sfence", load = "sfence", full = "mfence" },
-  aarch64 = { store = "dmb st", load = "dmb sy", full = "dmb sy" },
+  x86_64 = { store = "sfence", load = "sfence", full = "mfence", acquire = "lfence" },
+  aarch64 = { store = "dmb st", load = "dmb sy", full = "dmb sy", acquire = "dmb ld" },
 }
 
 ---@param isa string

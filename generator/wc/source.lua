@@ -9,7 +9,7 @@ local targets = require "generator.cpu.targets"
 
 local source = {}
 
-local LINE_BYTES = 64
+local LINE_BYTES, LEAST_VECTOR_BYTES = 64, 16
 local DIRECT_STORE =
   '__asm__ __volatile__("movdir64b %%1, %%0" : : "r"(to + %d), "m"(from[%d]) : "memory");'
 
@@ -95,7 +95,7 @@ end
 
 ---@param out Writer
 ---@param arch string
----@param strength "store"|"load"|"full"
+---@param strength "store"|"load"|"full"|"acquire"
 local function write_fence(out, arch, strength)
   local function write_for(known)
     out:line('__asm__ __volatile__("%s" : : : "memory");', moves.FENCES[known][strength])
@@ -110,6 +110,26 @@ local function write_fence(out, arch, strength)
   out:line("#else")
   out:line("__sync_synchronize();")
   out:line("#endif")
+end
+
+---Even plain loads of such memory may pass an earlier load, such as that of a flag which says that
+---the data is ready. Streaming loads may also come from a line that was read before, which only a
+---full fence rules out.
+---@param out Writer
+---@param arch string
+---@param streams boolean
+local function write_opening_fence(out, arch, streams)
+  out:line("/* Loads of such memory must not pass earlier loads. */")
+  if not streams then
+    return write_fence(out, arch, "acquire")
+  end
+  out:open("if (bytes < %d)", LEAST_VECTOR_BYTES)
+  write_fence(out, arch, "acquire")
+  out:close()
+  out:open("else")
+  out:line("/* Nor must a streaming load come from a line that was read before. */")
+  write_fence(out, arch, "full")
+  out:close()
 end
 
 ---@param copier Copier
@@ -154,8 +174,7 @@ function source.artifact(copy, config)
   out:line("uint8_t *to = (uint8_t *)dst;")
   out:line("const uint8_t *from = (const uint8_t *)src;")
   if access == "load" then
-    out:line("/* Loads of such memory may pass earlier ones, or come from a line read before. */")
-    write_fence(out, target.arch, "full")
+    write_opening_fence(out, target.arch, config.load == "stream")
   end
   write_copy({
     out = out, vectors = vectors, isa = target.name, access = access,

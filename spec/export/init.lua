@@ -18,6 +18,16 @@ local function keep_exportable(result)
   return #result.finalists > 0
 end
 
+---Plain loads can win on cached memory, but on a real mapping each is a trip of its own, where one
+---streaming load fetches a whole line.
+---@param result StoredResult
+local function keep_streaming(result)
+  local streaming = collections.filter(result.finalists, function(finalist)
+    return finalist.config.load == "stream"
+  end)
+  result.finalists = streaming[1] and streaming or result.finalists
+end
+
 ---@param operand string a kernel's name or a spec's path
 ---@return Spec?, Script?
 local function spec_named(operand)
@@ -52,6 +62,7 @@ local function usable_results(operand, results, trusts_source, warn)
     else
       kept[#kept + 1] = result
       if lacks_write_combining(result) then
+        keep_streaming(result)
         warn(result, "tuned on memory that did not behave as write-combined")
       end
       if result.stale then

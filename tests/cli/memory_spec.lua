@@ -29,6 +29,10 @@ describe("a write-combined copy", function()
     end
     local export = scratch:hone { "export", "copy_to_wc", "copy_from_wc", "-o", "tuned.h" }
     assert.matches("did not behave as write%-combined", export.stderr)
+    if system.this_cpu().arch == "x86_64" then
+      -- Plain loads win at this size, by their lighter fence.
+      assert.matches("movntdqa", scratch:read "tuned.h")
+    end
     scratch:write("use.c", [[
       #include "tuned.h"
       int main(void)

@@ -58,6 +58,21 @@ describe("a write-combined copy", function()
     assert.matches("vmovntps.*sfence", assembly("copy_to_wc", "avx"))
   end)
 
+  it("opens a read with the light fence only where no streaming load follows", function()
+    local plan = families.plan("copy_from_wc", { bytes = 64 }, devices.typical "avx2")
+    local text = plan.artifact(plan.default).source
+    local limit = tonumber(text:match 'if %(bytes < (%d+)%)[^}]*"lfence"[^}]*}%s*else[^}]*"mfence"')
+    local streamed = 0
+    for least in text:gmatch "bytes [>=&]+ (%d+)%)%s*{[^{}]*movntdqa" do
+      assert.is_true(tonumber(least) >= limit)
+      streamed = streamed + 1
+    end
+    assert.is_true(streamed >= 4)
+    local plain = plan.artifact { isa = "avx", load = "plain", unroll = 4 }.source
+    assert.matches('"lfence".*vmovaps.*"sfence"', plain)
+    assert.not_matches("mfence", plain)
+  end)
+
   it("starts from MOVDIR64B where there is one, which a header then checks for", function()
     local device = devices.typical "avx2"
     assert.equal("nt", families.plan("copy_to_wc", { bytes = 64 }, device).default.store)
