@@ -62,4 +62,17 @@ function early.gap(device, waits)
   return capability >= FIRST_CAPABILITY and (waits and "overlapped" or "counted") or nil
 end
 
+---The start of a call that launches a kernel, and its end, between which go the grid, the block and
+---the arguments.
+---@param waits boolean?
+---@param api string
+---@param kernel string
+---@return string, string
+function early.launch_call(waits, api, kernel)
+  if waits then
+    return ("hone_launch_early(%s"):format(kernel), "stream)"
+  end
+  return ("%sLaunchKernel((const void *)%s"):format(api, kernel), "0, stream)"
+end
+
 return early

@@ -86,7 +86,8 @@ function gpu.lower(job)
   local target = targets[job.device.backend]
   local found, reduces = windows.find(kernel), #kernel.reductions > 0
   local stem = ("hone_%s_%s"):format(kernel.name, host.digest(host.encode_json(kernel)):sub(1, 6))
-  local prelude_text = prelude.text(target, kernel_source.prelude_parts(kernel, found))
+  local parts = kernel_source.prelude_parts(kernel, found)
+  local prelude_text = prelude.text(target, parts)
   local plain = schedule.simple(256, 1, 1, reduces and job.device.max_threads_per_sm // 256 or 0)
 
   local function context_of(config)
@@ -143,8 +144,7 @@ function gpu.lower(job)
       local geometry = geometry_of(context)
       artifact.entry = ("%s_g%d"):format(name_of(context, stem),
         context.config.blocks_per_sm * job.device.sms)
-      artifact.prelude = prelude_text
-        .. (geometry.waits and prelude.text(target, { "launcher" }) or "")
+      artifact.prelude = prelude.text(target, parts, geometry.waits)
       out = write_kernels(context, "static", artifact.entry)
       out:line()
       launch.write(out, kernel, geometry, target.name, artifact.entry)

@@ -1,6 +1,7 @@
 -- One call of a GPU variant, in its two forms: steps for the runtime to time, and the host function
 -- that an exported header holds. Both are read off one Geometry, and must do the same.
 local collections = require "generator.collections"
+local early = require "generator.gpu.early"
 local signature = require "generator.signature"
 
 local launch = {}
@@ -60,10 +61,9 @@ function launch.write(out, kernel, geometry, api, name)
   local size = kernel.size
   local function write_launch(lead, suffix, names, blocks, threads)
     out:line("void *hone_arguments%s[] = {&%s};", suffix, table.concat(names, ", &"))
-    local launcher = geometry.waits and "hone_launch_early(" or api .. "LaunchKernel((const void *)"
-    out:line("%s %s%s%s, dim3(%s),", lead, launcher, name, suffix, blocks)
-    out:line("    dim3(%d), hone_arguments%s, %sstream);", threads, suffix,
-      geometry.waits and "" or "0, ")
+    local opening, ending = early.launch_call(geometry.waits, api, name .. suffix)
+    out:line("%s %s, dim3(%s),", lead, opening, blocks)
+    out:line("    dim3(%d), hone_arguments%s, %s;", threads, suffix, ending)
   end
   open_function(out, kernel, api, name)
   out:line("size_t hone_blocks = %s <= %d ? 1 : (%s - 1) / %d + 1;", size, geometry.lone, size,

@@ -213,9 +213,11 @@ end
 
 ---@param target GpuTarget
 ---@param parts PreludePart[] "shifted" must follow "packs"
+---@param launches_early? boolean adds the host's part
 ---@return string
-function prelude.text(target, parts)
+function prelude.text(target, parts, launches_early)
   local texts = {}
+  parts = launches_early and { "launcher", table.unpack(parts) } or parts
   for position, part in ipairs(parts) do
     local guard = ("HONE_%s_%s"):format(target.name, part):upper()
     local body = table.concat(PARTS[part](target), "\n")

@@ -1,6 +1,7 @@
 -- A GPU variant that is one launch, of the first of several kernels that suits a call. Its timed
 -- steps and its exported host function are read off the same expressions, so they cannot differ.
 local Writer = require "generator.writer"
+local early = require "generator.gpu.early"
 local family = require "generator.family"
 local prelude = require "generator.gpu.prelude"
 
@@ -23,6 +24,8 @@ local program = {}
 ---@field kernels ProgramKernel[]
 ---@field parts? PreludePart[] default "packs" alone
 ---@field helpers? string device functions, whose names start with family.ENTRY
+---@field waits? boolean it may be launched early, and so its pointers are not declared apart
+---@field gap? Gap
 
 ---@param expression string
 ---@param case Case
@@ -45,10 +48,16 @@ local function write_kernels(given, linkage)
     out:block(given.helpers)
     out:line()
   end
+  if not given.waits then
+    parameters = parameters:gsub("%*", "*__restrict__ ")
+  end
   for _, kernel in ipairs(given.kernels) do
     out:line("%s __global__ void __launch_bounds__(%d)", linkage, given.block)
-    out:line("%s_%s(%s)", family.ENTRY, kernel.name, (parameters:gsub("%*", "*__restrict__ ")))
+    out:line("%s_%s(%s)", family.ENTRY, kernel.name, parameters)
     out:open()
+    if given.waits then
+      out:block(early.WAIT)
+    end
     kernel.write(out)
     out:close()
     out:line()
@@ -69,7 +78,7 @@ local function steps_of(given, case, earlier)
   local blocks = evaluate(given.kernels[entry].blocks, case)
   blocks = math.min(blocks, given.kernels[entry].most_blocks or blocks)
   local step = { op = "kernel", entry = earlier + entry, args = names, block = { given.block } }
-  step.grid = { blocks, given.kernels[entry].height }
+  step.grid, step.gap = { blocks, given.kernels[entry].height }, given.gap
   return { blocks > 0 and step or nil }
 end
 
@@ -120,16 +129,17 @@ function program.artifact(given)
       out:line("if (hone_blocks > %d) hone_blocks = %d;", kernel.most_blocks, kernel.most_blocks)
     end
     out:line("if (hone_blocks == 0) return %sSuccess;", api)
-    out:line("return %sLaunchKernel((const void *)%s_%s,", api, family.ENTRY, kernel.name)
-    out:line("    dim3((unsigned)hone_blocks, %d), dim3(%d), hone_arguments, 0, stream);",
-      kernel.height or 1, given.block)
+    local opening, ending = early.launch_call(given.waits, api, family.ENTRY .. "_" .. kernel.name)
+    out:line("return %s,", opening)
+    out:line("    dim3((unsigned)hone_blocks, %d), dim3(%d), hone_arguments, %s;",
+      kernel.height or 1, given.block, ending)
     out:close()
   end
   out:close()
   local source, entry = family.named(given.callable.name, out:text())
   return {
-    backend = api, prelude = prelude.text(given.target, given.parts or { "packs" }),
-    source = source, entry = entry, config = given.config,
+    backend = api, source = source, entry = entry, config = given.config,
+    prelude = prelude.text(given.target, given.parts or { "packs" }, given.waits),
   }
 end
 

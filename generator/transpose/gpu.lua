@@ -2,6 +2,7 @@
 local Space = require "generator.space"
 local blocks = require "generator.transpose.blocks"
 local collections = require "generator.collections"
+local early = require "generator.gpu.early"
 local family = require "generator.family"
 local program = require "generator.gpu.program"
 local targets = require "generator.gpu.targets"
@@ -73,8 +74,10 @@ return function(job)
     local stage = {
       config = config, type = target.types[job.type], size = job.size, width = config.width,
     }
+    local waits = early.suits(target, config.load == "readonly")
     return {
       callable = job.callable, target = target, config = config,
+      waits = waits, gap = early.gap(job.device, waits),
       block = config.block or PLAIN_BLOCK,
       kernels = config.baseline and { PLAIN } or blocks.kernels(stage),
     }
