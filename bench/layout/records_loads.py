@@ -1,6 +1,6 @@
 """What vector loads and alignment gain on one CPU core, for packed 2x2 records. The variants take
 turns of about a millisecond, each on a part of the particles, and each figure is a median of ratios
-within a round. That resolves a percent on a machine whose pace swings far more."""
+within a round. That holds on a machine whose pace swings by far more than the gains."""
 
 import ctypes
 import itertools
@@ -50,7 +50,8 @@ QUESTIONS = [
 
 
 def library_of(source, path, *flags):
-    output_of("cc", "-O2", "-shared", "-fPIC", *flags, "-xc", "-", "-o", path, input=source)
+    if not path.exists():
+        output_of("cc", "-O2", "-shared", "-fPIC", *flags, "-xc", "-", "-o", path, input=source)
     return ctypes.CDLL(str(path))
 
 
@@ -62,8 +63,7 @@ def variant_of(hone, isa, element, kind, folder):
     source = output_of(hone, "emit", "records", f"dim={DIM}", f"type={element}", "--target", isa,
                        *only)
     entry = re.search(r"void (\w+)_share\(", source)[1]
-    return library_of(source + WRAPPERS.replace("ENTRY", entry),
-                      folder / f"{kind.load}-{kind.arithmetic}-{kind.shift_bytes}.so",
+    return library_of(source + WRAPPERS.replace("ENTRY", entry), folder / f"{entry}.so",
                       "-ffp-contract=off")
 
 
@@ -81,7 +81,7 @@ def race(hone, isa, element, n, rounds, folder):
     entries = DIM * DIM
     out, x = (allocate(n * DIM * size) for _ in range(2))
     p, f = (allocate(n * entries * size) for _ in range(2))
-    aligned, shifted = (allocate(len(x) + len(p) + len(f) + mmap.PAGESIZE) for _ in range(2))
+    arenas = [allocate(len(x) + len(p) + len(f) + mmap.PAGESIZE) for _ in range(2)]
     start, neighbours = allocate(8 * (n + 1)), allocate(4 * n * NEIGHBOURS)
     data = library_of((HERE / "records_data.c").read_text(), folder / "data.so", f"-DREAL={real}")
     for values in (x, p, f):
@@ -91,10 +91,14 @@ def race(hone, isa, element, n, rounds, folder):
 
     kinds = list(dict.fromkeys(kind for _, *pair in QUESTIONS for kind in pair))
     variants = {kind: variant_of(hone, isa, element, kind, folder) for kind in kinds}
-    states = {0: address(aligned), SHIFT_BYTES: address(shifted, SHIFT_BYTES)}
-    for state in states.values():
-        variants[SCALAR].pack(state, *map(address, (x, p, f)), sizes[0])
-    parts = max(1, n // PART_PARTICLES)
+    states, parts = {}, max(1, n // PART_PARTICLES)
+
+    def swap_and_pack():
+        """Each allocation takes its turn to be shifted, in case one is faster."""
+        arenas.reverse()
+        for arena, shift_bytes in zip(arenas, (0, SHIFT_BYTES)):
+            states[shift_bytes] = address(arena, shift_bytes)
+            variants[SCALAR].pack(states[shift_bytes], *map(address, (x, p, f)), sizes[0])
 
     def time_part(kind, part):
         arguments = [address(out), states[kind.shift_bytes], address(start), address(neighbours),
@@ -103,6 +107,7 @@ def race(hone, isa, element, n, rounds, folder):
         variants[kind].sum_part(*arguments)
         return time.perf_counter() - started_s
 
+    swap_and_pack()
     expected = None
     for kind in kinds:
         out[:] = bytes(len(out))
@@ -114,7 +119,9 @@ def race(hone, isa, element, n, rounds, folder):
 
     # Each call takes the next part, so that none finds its data in the cache.
     times_s, order, turns = {kind: [] for kind in kinds}, random.Random(1), itertools.count()
-    for _ in range(rounds):
+    for number in range(rounds):
+        if number == rounds // 2:
+            swap_and_pack()
         for kind in order.sample(kinds, len(kinds)):
             times_s[kind].append(parts * time_part(kind, next(turns) % parts))
     return times_s

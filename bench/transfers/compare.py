@@ -9,6 +9,7 @@ import json
 import mmap
 import os
 import pathlib
+import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -122,15 +123,21 @@ def compile_timer(folder):
     return folder / "timed.so"
 
 
+def sample_count(size_bytes):
+    """One hiccup of the host spoils a mean of short calls, so such rates are medians of means."""
+    return 9 if size_bytes <= 16 * MIB else 3 if size_bytes <= 64 * MIB else 1
+
+
 def exported_rates(path, job, size_bytes):
-    """GB/s of the library and of hone's function."""
+    """GB/s of the library and of hone's function, which take turns."""
     time_calls = ctypes.CDLL(str(path)).time_calls
     time_calls.restype = ctypes.c_bool
-    mean_s = (ctypes.c_double * 2)()
-    if not time_calls(job.side("src"), job.side("dst"), ctypes.c_size_t(size_bytes),
-                      FINAL_ITERATIONS, mean_s):
-        sys.exit(f"wrong result from {path} for {size_bytes} bytes")
-    return [1e-9 * size_bytes / seconds for seconds in mean_s]
+    samples_s = [(ctypes.c_double * 2)() for _ in range(sample_count(size_bytes))]
+    for mean_s in samples_s:
+        if not time_calls(job.side("src"), job.side("dst"), ctypes.c_size_t(size_bytes),
+                          FINAL_ITERATIONS, mean_s):
+            sys.exit(f"wrong result from {path} for {size_bytes} bytes")
+    return [1e-9 * size_bytes / statistics.median(means_s) for means_s in zip(*samples_s)]
 
 
 def sweep(options, rows, sms):
@@ -166,12 +173,14 @@ def compare_gpu(options, device):
     fastest = sweep(options, rows, device["sms"])
     # The best is measured anew, since the greatest of many noisy rates is too great.
     peers = [peer_transfers(job, size, device["sms"], fastest) for job, size in rows]
-    rates = transferbench.measure(options.transferbench, options.folder / "final",
-                                  [each for three in peers for each in three if each],
-                                  FINAL_ITERATIONS)
+    finalists = [each for three in peers for each in three if each]
+    rates = transferbench.measure(options.transferbench, options.folder / "final", [
+        each for turn in range(sample_count(0)) for each in finalists
+        if turn < sample_count(each.size_bytes)], FINAL_ITERATIONS)
     print_head("kernel", "problem", "TransferBench default", "its best",
                "at blocks × threads, unroll, order", "its DMA", "library", "hone",
                "over TransferBench's kernels", "over the library")
+    own_rates = {}
     for (job, size), three in zip(rows, peers):
         default, best, engine = map(rates.get, three)
         library, own = exported_rates(timers[GPU_JOBS.index(job)], job, size)
@@ -180,6 +189,9 @@ def compare_gpu(options, device):
         problem = " ".join([f"bytes={size_word(size)}", *job.words()])
         print_row(f"`{job.kernel}`", f"`{problem}`", default, best, setting, engine, library, own,
                   ratio_text(own, default, best), ratio_text(own, library))
+        own_rates[(job.kernel, size, *job.words())] = own
+    share = own_rates["copy", GIB, "offset_src=1"] / own_rates["copy", GIB]
+    print(f"\nWith its source off by one byte, hone's copy has {share:.1%} of its aligned rate.")
 
 
 def threaded_rate(folder, kernel):
@@ -206,7 +218,7 @@ def compare_cpu(options):
     routes = {"copy": "U0 C0 U0", "fill": "N0 C0 U0"}
     rates = transferbench.measure(options.transferbench, options.folder / "cpu", [
         Transfer(route, threads, CPU_BYTES) for route in routes.values()
-        for threads in (1, max(1, cpus // 2), cpus)], CPU_ITERATIONS)
+        for threads in {1, max(1, cpus // 2), cpus}], CPU_ITERATIONS)
     rows = []
     for kernel, route in routes.items():
         for threads in sorted({1, cpus}):

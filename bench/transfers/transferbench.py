@@ -6,6 +6,7 @@ interactive mode that pauses around the timed part, and are timed one by one whi
 
 import os
 import re
+import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -57,18 +58,19 @@ class Process:
         self.child.stdin.write(b"\n")
 
     def rates(self):
-        """GB/s of the transfers that ran and passed its check."""
+        """(transfer, GB/s) for those that ran and passed its check."""
         self.log.write_bytes(self.output)
         rates = re.findall(rb"Executor: +\w+ \d+ \| +([\d.]+) GB/s", self.output)
         if self.child.wait() != 0 or len(rates) != len(self.transfers):
             print(f"TransferBench failed: see {self.log}", file=sys.stderr)
-        return dict(zip(self.transfers, map(float, rates)))
+        return zip(self.transfers, map(float, rates))
 
 
 def measure(program, stem, transfers, iterations):
-    """Gives {transfer: GB/s}. Inputs and outputs stay in files whose paths begin with `stem`."""
+    """Gives {transfer: GB/s}, the median for one that is listed several times. Inputs and outputs
+    stay in files whose paths begin with `stem`."""
     groups = {}
-    for transfer in sorted(dict.fromkeys(transfers), key=lambda each: -each.size_bytes):
+    for transfer in sorted(transfers, key=lambda each: -each.size_bytes):
         alone = transfer.size_bytes >= ALONE_FROM_BYTES
         groups.setdefault(transfer if alone else transfer.knobs, []).append(transfer)
     processes = [Process(program, stem.with_name(f"{stem.name}-{number}"), group, iterations)
@@ -82,4 +84,8 @@ def measure(program, stem, transfers, iterations):
                 timed.append(process)
         for process in timed:
             process.resume()
-    return {transfer: rate for process in processes for transfer, rate in process.rates().items()}
+    samples = {}
+    for process in processes:
+        for transfer, rate in process.rates():
+            samples.setdefault(transfer, []).append(rate)
+    return {transfer: statistics.median(rates) for transfer, rates in samples.items()}
