@@ -7,3 +7,8 @@ files["tests"] = { std = "+busted" }
 for _, folder in ipairs { "templates", "examples", "bench", "tests/cases" } do
   files[folder] = { read_globals = { "hone" } }
 end
+
+-- Standard output is for a command's data alone.
+for _, folder in ipairs { "spec", "generator" } do
+  files[folder] = { not_globals = { "print", "io.write", "io.stdout" } }
+end

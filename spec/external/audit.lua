@@ -57,7 +57,7 @@ function audit.idle_parameters(source, description)
   for _, parameter in ipairs(description.schedule) do
     local name = parameter.name
     if #parameter.values > 1 and not source.mentions(name) and not launch_text:find(name) then
-      print(("hone: warning: the tuning parameter %s is nowhere in the source"):format(name))
+      io.stderr:write("hone: warning: the tuning parameter ", name, " is nowhere in the source\n")
     end
   end
 end
