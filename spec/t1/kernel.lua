@@ -6,6 +6,7 @@ local host = require "host"
 local mistake = require "generator.mistake"
 local operations = require "spec.python.operations"
 local record = require "spec.t1.record"
+local sorted_keys = require "generator.sorted_keys"
 local translate = require "spec.python.translate"
 
 local kernel = {}
@@ -166,7 +167,7 @@ local function read_answer(declared, args)
   end
   local name = record.need(declared, "TargetName", "string", owner)
   if not outputs[name] then
-    mistake.unknown("output", name, mistake.sorted_keys(outputs))
+    mistake.unknown("output", name, sorted_keys(outputs))
   end
   local target = outputs[name] --[[@as ExternalArgument]]
   local fill_type = record.need(declared, "FillType", "string", owner)
