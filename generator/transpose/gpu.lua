@@ -23,14 +23,16 @@ local function space_of(job, target)
   for _, side in ipairs(SIDES) do
     sides[#sides + 1] = side * size >= 128 and side * size <= 512 and side or nil
   end
-  -- Strips have no shape but their area, and no choice of padding or order.
+  -- Strips have no shape but their area, and no choice of padding or order. A header also gives
+  -- their winner to wider matrices, so its tile keeps a shape that is sound for those.
   local is_strip, side = math.min(job.rows, job.cols) <= 8, size < 8 and 64 or 32
   local usual = {
     tile_rows = size == 1 and 128 or side, tile_cols = size < 4 and 128 or side, width = 16 // size,
     block = 512, shared = "padded", order = "dst", align = 32, load = "plain", store = "plain",
   }
-  space:add("tile_rows", SIDES, not is_strip and sides, "rows of src in a block's tile")
-  space:add("tile_cols", SIDES, is_strip and { usual.tile_cols } or sides, "columns in that tile")
+  space:add("tile_rows", SIDES, is_strip and { usual.tile_rows } or sides,
+    "rows of src in a block's tile")
+  space:add("tile_cols", SIDES, sides, "columns in that tile")
   space:add("width", widths, nil, "elements in one access to global memory")
   space:add("block", { 64, 128, 256, 512, 1024 }, { 128, 256, 512 }, "threads in a block")
   space:add("shared", { "plain", "padded", "swizzled" },
