@@ -25,6 +25,10 @@ return function(outside, results, warnings)
     local own = layout_of(finalist, outside)
     chosen = own == family.layout_key(largest.advice, outside) and own or chosen
   end
+  if largest.advice and family.layout_key(largest.advice, outside) ~= chosen then
+    table.insert(warnings, ("%s on %s: the layout is %s, as the advised one has no variant to "
+      .. "export"):format(largest.kernel, largest.machine, chosen))
+  end
   for _, result in ipairs(results) do
     local finalists = {}
     for _, finalist in ipairs(result.finalists) do

@@ -53,6 +53,20 @@ local function unless_beaten(usual, fastest)
   return usual and usual.time_s < LEAST_GAIN * fastest.time_s and usual or fastest
 end
 
+---Nothing if a short search left the two with loads that differ for no reason of the padding's.
+---@param job RecordsJob
+---@param padded LayoutKind?
+---@param unpadded LayoutKind?
+---@return number?
+local function gain_from_padding(job, padded, unpadded)
+  if not (padded and unpadded) then
+    return nil
+  end
+  local unaligned = job.device.backend == "cpu" and "vector" or "scalar"
+  local is_fair = unpadded.load == (padded.load == "aligned" and unaligned or padded.load)
+  return is_fair and unpadded.time_s / padded.time_s or nil
+end
+
 ---@param advice table
 ---@return string
 local function padding_text(advice)
@@ -69,8 +83,10 @@ end
 local function memory_text(advice)
   local extra = advice.extra_bytes
   local percent = 100 * extra / (advice.bytes - extra)
-  return ("%.1f MiB, %s"):format(advice.bytes / 2 ^ 20, extra == 0 and "no extra memory"
-    or percent < 1 and ("%d bytes more than with no gaps"):format(extra)
+  local size = advice.bytes < 1 << 20 and ("%.1f KiB"):format(advice.bytes / 2 ^ 10)
+    or ("%.1f MiB"):format(advice.bytes / 2 ^ 20)
+  return ("%s, %s"):format(size, extra == 0 and "no extra memory"
+    or (percent < 1 or extra < 1 << 10) and ("%d bytes more than with no gaps"):format(extra)
     or ("%.0f%% more than with no gaps"):format(percent))
 end
 
@@ -90,7 +106,7 @@ return function(job, finalists)
     extra_bytes = best.bytes - layouts.count(layouts.of(job, { padding = 0 }), job.n) * job.size,
     gain = scalar and scalar.time_s / best.time_s,
     gain_over_packed = packed and packed.time_s / best.time_s,
-    gain_from_padding = padded and unpadded and unpadded.time_s / padded.time_s,
+    gain_from_padding = gain_from_padding(job, padded, unpadded),
   }
   local parts = { ("adopt layout %s (%s) with %s loads"):format(best.layout,
     layouts.of(job, best).summary, best.load) }

@@ -101,13 +101,13 @@ end
 ---@param space Space
 ---@param all Layout[]
 ---@param loads_of fun(layout: Layout): string[]
----@return Config[] kinds every combination that is allowed
+---@return Config[] kinds every combination that is allowed, the unpadded last
 function layouts.add_choice(space, all, loads_of)
-  local names, kinds = {}, {}
+  local names, kinds, unpadded = {}, {}, {}
   for _, layout in ipairs(all) do
-    local loads = loads_of(layout)
+    local loads, list = loads_of(layout), layout.padding > 0 and kinds or unpadded
     for _, load in ipairs(loads) do
-      kinds[#kinds + 1] = (layout.padding > 0 or load ~= "aligned")
+      list[#list + 1] = (layout.padding > 0 or load ~= "aligned")
         and { layout = layout.name, padding = layout.padding, load = load } or nil
     end
     if layout.padding > 0 then
@@ -120,7 +120,7 @@ function layouts.add_choice(space, all, loads_of)
   space:add("layout", names, nil, "how the records lie in memory")
   space:add("padding", { SLICE_ALIGNMENT_BYTES, 0 }, nil,
     "each array in `state` starts on a multiple of this many bytes, or with 0 where the last ends")
-  return kinds
+  return table.move(unpadded, 1, #unpadded, #kinds + 1, kinds)
 end
 
 ---@param layout Layout

@@ -74,7 +74,7 @@ describe("records", function()
       { "hone_records_f32" }))
   end)
 
-  it("tunes and exports arrays with no gap between them", function()
+  it("tunes and offers arrays with no gap between them", function()
     local scratch = system.scratch()
     checker.tune(scratch, {
       "records", "n=1001", "dim=2", "--device", "cuda:0", "--only", "padding=0", "--only",
@@ -105,8 +105,8 @@ describe("records", function()
   it("keeps the padding, in advice and header, unless dropping it gains 2%", function()
     local plan = checker.plan("records", "avx2", { n = 1000 })
     for padded_s, expected in pairs {
-      [1.01] = { 64, "padded to 64 bytes, 0.99x over unpadded; 0.1 MiB, 64 bytes more" },
-      [1.1] = { 0, "arrays unpadded, 1.10x over padded; 0.1 MiB, no extra memory" },
+      [1.01] = { 64, "padded to 64 bytes, 0.99x over unpadded; 82.1 KiB, 64 bytes more" },
+      [1.1] = { 0, "arrays unpadded, 1.10x over padded; 82.1 KiB, no extra memory" },
     } do
       local result = { problem = {}, bytes_read = 1, finalists = {
         finalist("packed", "vector", 1, 1, 0), finalist("packed", "vector", 1, padded_s, 64),
@@ -126,6 +126,26 @@ describe("records", function()
     result.advice = plan.advise(finalists)
     assert.matches("adopt layout packed", result.advice.text)
     assert.equal(1, header(plan.definition.interface, { result }, {}).constants.layout_packed)
+  end)
+
+  it("credits padding only with the loads that it allows", function()
+    local function gain(target, padded, unpadded)
+      return checker.plan("records", target, { dim = 2 }).advise {
+        finalist("packed", padded, 1, 1, 64), finalist("packed", unpadded, 1, 2, 0),
+      }.gain_from_padding
+    end
+    assert.equal(2, gain("cuda", "aligned", "scalar"))
+    assert.is_nil(gain("avx2", "aligned", "scalar"))
+    assert.is_nil(gain("avx2", "vector", "scalar"))
+  end)
+
+  it("warns if a header cannot have the advised layout", function()
+    local warnings, result = {}, {
+      problem = {}, bytes_read = 1, advice = { layout = "packed" },
+      finalists = { finalist("planes", "scalar", 1, 1, 0) },
+    }
+    header(checker.plan("records", "avx2", {}).definition.interface, { result }, warnings)
+    assert.matches("the layout is planes padding=0", warnings[1])
   end)
 
   it("measures a gain against the same number of threads", function()
