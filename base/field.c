@@ -117,10 +117,10 @@ char *field_dump(const json_t *value)
 
 void field_copy(json_t *to, const json_t *from, const char *keys)
 {
-    json_t *names = text_words(keys);
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
+    char *names = memory_checked(strdup(keys));
+    for (char *rest = names; rest;) {
+        const char *name = strsep(&rest, " ");
         if (json_object_get(from, name)) json_object_set(to, name, json_object_get(from, name));
     }
-    json_decref(names);
+    free(names);
 }

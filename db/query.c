@@ -114,6 +114,7 @@ json_t *db_query(struct db *db, const struct query *query, struct error *error)
     json_t *studies = select_studies(db, query, error);
     json_t *results = studies ? json_array() : NULL;
     const json_t *unread = first_unread(studies, query->parts);
+    db->decoded = json_object();
     for (size_t i = 0; results && i < json_array_size(studies); i++) {
         json_t *study = json_array_get(studies, i);
         json_t *result = unread && select_compare_age(study, unread) >= 0
@@ -124,6 +125,8 @@ json_t *db_query(struct db *db, const struct query *query, struct error *error)
             results = NULL;
         }
     }
+    json_decref(db->decoded);
+    db->decoded = NULL;
     json_decref(studies);
     return sql_end_read(db, results, error);
 }

@@ -42,7 +42,8 @@ struct query {
  * no verdict. Each has its study's `key` and `tuned_at`, and if true:
  *   stale     the array of what is no longer current: "toolchain", "driver", "source", "setup"
  *   merged    the verdict, and so its artifacts, came from another database
- *   imported  it came from another tuner's records */
+ *   imported  it came from another tuner's records
+ * Results share equal configs, artifacts, devices and definitions, so change only copies. */
 json_t *db_query(struct db *db, const struct query *query, struct error *error);
 
 /* The names of all kernels, and of all machines, in order. */

@@ -94,8 +94,28 @@ static int bind_record(sqlite3_stmt *statement, const json_t *values)
     return code;
 }
 
+/* A column that rows of many studies have in common. */
+static bool is_shared(sqlite3_stmt *statement, int column)
+{
+    static const char *const names[] = {"config", "artifact", "device", "definition"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(sqlite3_column_name(statement, column), names[i]) == 0) return true;
+    return false;
+}
+
+/* `decoded` may be NULL. */
+static json_t *decode(const char *text, size_t size, json_t *decoded)
+{
+    bool has_key = decoded && text && strlen(text) == size;
+    json_t *value = has_key ? json_incref(json_object_get(decoded, text)) : NULL;
+    if (value) return value;
+    value = json_loadb(text, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    if (has_key) json_object_set_nocheck(decoded, text, value);
+    return value;
+}
+
 /* JSON null for a value that rows leave out; NULL for one that JSON cannot hold. */
-static json_t *column_value(sqlite3_stmt *statement, int column)
+static json_t *column_value(const struct db *db, sqlite3_stmt *statement, int column)
 {
     const char *declared = sqlite3_column_decltype(statement, column);
     switch (sqlite3_column_type(statement, column)) {
@@ -113,7 +133,7 @@ static json_t *column_value(sqlite3_stmt *statement, int column)
     const char *text = (const char *)sqlite3_column_text(statement, column);
     size_t size = (size_t)sqlite3_column_bytes(statement, column);
     if (declared && strcmp(declared, "JSON_TEXT") == 0)
-        return json_loadb(text, size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+        return decode(text, size, is_shared(statement, column) ? db->decoded : NULL);
     return text_from_bytes(text, size);
 }
 
@@ -122,7 +142,7 @@ static json_t *read_row(const struct db *db, sqlite3_stmt *statement, struct err
     json_t *row = json_object();
     for (int column = 0; column < sqlite3_column_count(statement); column++) {
         const char *name = sqlite3_column_name(statement, column);
-        json_t *value = column_value(statement, column);
+        json_t *value = column_value(db, statement, column);
         if (!value) {
             error_set(error, STATUS_FAILED,
                       "the database %s is damaged (unreadable `%s`); run `hone db check`", db->path,

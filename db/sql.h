@@ -26,6 +26,7 @@ struct db {
     char *path;
     struct prepared *prepared;
     size_t prepared_count;
+    json_t *decoded;         /* if set, rows share equal configs and documents, kept here by text */
     struct error unwritable; /* why `handle` is only a private copy of the file, if it is */
 };
 

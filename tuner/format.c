@@ -2,9 +2,11 @@
 
 #include "base/field.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Any decimal of this many digits survives a double, so 0.1 prints as it was written. */
 enum { REAL_DIGITS = 15 };
@@ -61,6 +63,14 @@ static void write_value(FILE *out, const json_t *value)
 
 char *format_value(const json_t *value)
 {
+    /* Tables ask for millions of these, and a stream starts with kilobytes to clear. */
+    if (json_is_null(value)) return memory_checked(strdup(""));
+    if (json_is_string(value)) return memory_checked(strdup(json_string_value(value)));
+    if (json_is_integer(value))
+        return text_format("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value) || json_is_boolean(value))
+        return field_dump_with(value, JSON_REAL_PRECISION(REAL_DIGITS));
+
     char *text = NULL;
     size_t size;
     FILE *out = memory_checked(open_memstream(&text, &size));

@@ -21,12 +21,22 @@ struct table {
     bool csv;
     struct column *columns;
     size_t column_count;
-    json_t *cells; /* the headings, then row after row */
+    char *cells; /* the headings, then row after row; each cell ends in a NUL */
+    size_t cell_count, used_bytes, room_bytes;
 };
 
 static void add_text(struct table *table, const char *text)
 {
-    json_array_append_new(table->cells, text_printable(text));
+    json_t *printable = text_printable(text);
+    size_t size = json_string_length(printable) + 1;
+    if (table->used_bytes + size > table->room_bytes) {
+        table->room_bytes = 2 * (table->used_bytes + size);
+        table->cells = memory_resize(table->cells, table->room_bytes, 1);
+    }
+    memcpy(table->cells + table->used_bytes, json_string_value(printable), size);
+    table->used_bytes += size;
+    table->cell_count++;
+    json_decref(printable);
 }
 
 void table_column(struct table *table, const char *heading)
@@ -41,7 +51,6 @@ struct table *table_create(const char *headings, bool csv)
 {
     struct table *table = memory_new(1, sizeof *table);
     table->csv = csv;
-    table->cells = json_array();
     json_t *names = text_split(headings, ",");
     for (size_t i = 0; i < json_array_size(names); i++)
         table_column(table, json_string_value(json_array_get(names, i)));
@@ -66,9 +75,12 @@ void table_value(struct table *table, const json_t *value)
     free(text);
 }
 
-static const char *cell_at(const struct table *table, size_t position)
+/* Gives the cell at `cursor`, which moves on to the next. */
+static const char *take_cell(const char **cursor)
 {
-    return json_string_value(json_array_get(table->cells, position));
+    const char *cell = *cursor;
+    *cursor += strlen(cell) + 1;
+    return cell;
 }
 
 static bool is_formula(const char *text)
@@ -95,11 +107,12 @@ static void print_csv_cell(const char *text)
 
 void table_flush(struct table *table)
 {
-    for (size_t i = 0; i < json_array_size(table->cells); i++) {
-        print_csv_cell(cell_at(table, i));
+    const char *cursor = table->cells;
+    for (size_t i = 0; i < table->cell_count; i++) {
+        print_csv_cell(take_cell(&cursor));
         putchar((i + 1) % table->column_count ? ',' : '\n');
     }
-    json_array_clear(table->cells);
+    table->cell_count = table->used_bytes = 0;
 }
 
 static int count_characters(const char *text)
@@ -111,22 +124,24 @@ static int count_characters(const char *text)
 
 static void print_aligned(const struct table *table)
 {
-    size_t cell_count = json_array_size(table->cells);
+    size_t cell_count = table->cell_count;
+    const char *cursor = table->cells;
     for (size_t i = 0; i < cell_count; i++) {
         struct column *column = &table->columns[i % table->column_count];
-        int width = count_characters(cell_at(table, i));
+        int width = count_characters(take_cell(&cursor));
         column->width = MAX(column->width, width);
         column->used |= cell_count == table->column_count || (i >= table->column_count && width);
     }
 
+    cursor = table->cells;
     int owed = 0; /* spaces wait for text, so that no line ends in any */
     for (size_t i = 0; i < cell_count; i++) {
         const struct column *column = &table->columns[i % table->column_count];
-        const char *text = cell_at(table, i);
+        const char *text = take_cell(&cursor);
         if (column->used) {
             int slack = column->width - count_characters(text);
             if (column->right) owed += slack;
-            if (*text) owed -= printf("%*s", owed, "");
+            for (; *text && owed > 0; owed--) putchar(' ');
             for (; *text; text++) putchar(*text == '\n' || *text == '\t' ? ' ' : *text);
             owed += COLUMN_GAP + (column->right ? 0 : slack);
         }
@@ -143,7 +158,7 @@ void table_finish(struct table *table)
         table_flush(table);
     else
         print_aligned(table);
-    json_decref(table->cells);
+    free(table->cells);
     free(table->columns);
     free(table);
 }

@@ -61,9 +61,10 @@ static bool add_rows(struct listing *listing, const json_t *problem, const struc
                      struct error *error)
 {
     listing->cell_count += space->count * space->parameter_count;
-    if (listing->cell_count > MOST_CELLS)
+    bool csv = field_flag(listing->options, "csv");
+    if (!csv && listing->cell_count > MOST_CELLS)
         return FAIL(error, STATUS_USAGE,
-                    "%zu configurations are too many for a table; use --count, --only or --json",
+                    "%zu configurations are too many for a table; use --count, --only, --csv or --json",
                     space->count);
     if (!listing->table) start_table(listing, space);
     for (size_t i = 0; i < space->count; i++) {
@@ -74,6 +75,7 @@ static bool add_rows(struct listing *listing, const json_t *problem, const struc
             table_value(listing->table, json_object_get(config, name));
         }
         json_decref(config);
+        if (csv) table_flush(listing->table);
     }
     return true;
 }

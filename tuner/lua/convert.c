@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_NESTING = 200, SLOTS_PER_LEVEL = 4 };
+enum { DEEPEST_NESTING = 200, SLOTS_PER_LEVEL = 4, LONG_STRING_BYTES = 256 };
 
 #define BYTES_TYPE "hone.bytes"
 
@@ -18,7 +18,20 @@ void convert_push_bytes(lua_State *lua, const char *bytes, size_t size)
     lua_setmetatable(lua, -2);
 }
 
-void convert_push(lua_State *lua, const json_t *value)
+/* Lua would copy a long string each time, and many results may share one source. The table at
+ * `pushed` has the copies made so far. */
+static void push_string(lua_State *lua, const json_t *string, int pushed)
+{
+    bool is_long = json_string_length(string) > LONG_STRING_BYTES;
+    if (is_long && lua_rawgetp(lua, pushed, string) != LUA_TNIL) return;
+    if (is_long) lua_pop(lua, 1);
+    lua_pushlstring(lua, json_string_value(string), json_string_length(string));
+    if (!is_long) return;
+    lua_pushvalue(lua, -1);
+    lua_rawsetp(lua, pushed, string);
+}
+
+static void push_value(lua_State *lua, const json_t *value, int pushed)
 {
     luaL_checkstack(lua, SLOTS_PER_LEVEL, NULL);
     json_t *member;
@@ -26,7 +39,7 @@ void convert_push(lua_State *lua, const json_t *value)
         lua_createtable(lua, 0, (int)json_object_size(value));
         const char *key;
         json_object_foreach ((json_t *)value, key, member) {
-            convert_push(lua, member);
+            push_value(lua, member, pushed);
             lua_setfield(lua, -2, key);
         }
     } else if (json_is_array(value)) {
@@ -36,11 +49,11 @@ void convert_push(lua_State *lua, const json_t *value)
             if (json_is_null(member))
                 lua_pushlightuserdata(lua, NULL);
             else
-                convert_push(lua, member);
+                push_value(lua, member, pushed);
             lua_rawseti(lua, -2, (lua_Integer)i + 1);
         }
     } else if (json_is_string(value)) {
-        lua_pushlstring(lua, json_string_value(value), json_string_length(value));
+        push_string(lua, value, pushed);
     } else if (json_is_integer(value)) {
         lua_pushinteger(lua, json_integer_value(value));
     } else if (json_is_real(value)) {
@@ -50,6 +63,13 @@ void convert_push(lua_State *lua, const json_t *value)
     } else {
         lua_pushnil(lua);
     }
+}
+
+void convert_push(lua_State *lua, const json_t *value)
+{
+    lua_newtable(lua);
+    push_value(lua, value, lua_gettop(lua));
+    lua_remove(lua, -2);
 }
 
 static json_t *read_top(lua_State *lua, const char *name, int depth, struct error *error);

@@ -62,11 +62,7 @@ static json_t *rows_of(const struct layout *layout, const json_t *result, struct
 static void add_cell(struct table *table, const json_t *record, const char *name)
 {
     const json_t *value = json_object_get(record, name);
-    /* Most of a dump's cells are text or empty, and need not pay for formatting. */
-    if (!value || json_is_string(value))
-        table_cell(table, "%s", field_text(record, name));
-    else
-        table_value(table, value);
+    table_value(table, value ? value : json_null());
 }
 
 static void add_parameter_columns(struct table *table, const char *prefix, json_t *names)
