@@ -1,4 +1,4 @@
--- Dependencies run one way, as the table in docs/architecture.md says.
+-- Dependencies run one way, as the table in docs/architecture.md says, and name what exists.
 local system = require "tests.support.system"
 
 -- What each folder may include or require, beside its own files.
@@ -44,3 +44,16 @@ for folder, uses in pairs(USES) do
     end
   end)
 end
+
+-- The linters let such a call pass, and on a rare path no other test may make it.
+it("no Lua calls a function that its module lacks", function()
+  for path in system.output { "find", "spec", "generator", "templates", "-name", "*.lua" }
+    :gmatch "[^\n]+" do
+    local text = system.read(path)
+    for name, module in text:gmatch 'local ([%w_]+) = require "([%w_.]+)"\n' do
+      for called in text:gmatch("%f[%w_.]" .. name .. '%.([%w_]+) ?[({]') do
+        assert.is_not_nil(require(module)[called], ("%s calls %s.%s"):format(path, name, called))
+      end
+    end
+  end
+end)
