@@ -131,11 +131,11 @@ local function serial(worker)
     if config.store == "rep" then
       return write_string_instruction(setting.out, kernel, setting.target)
     elseif loops.leaves_short(config) then
+      ---@type table
+      local relevant = { isa = config.isa, width = config.width, gather = config.gather }
       local short_name
-      short_text, short_name = recall(short, {
-        kernel = kernel, is_share = worker.is_share,
-        config = { isa = config.isa, width = config.width, gather = config.gather },
-      })
+      short_text, short_name =
+        recall(short, { kernel = kernel, is_share = worker.is_share, config = relevant })
       setting.out:open("if (end - i < %d)", config.width)
       setting.out:line("%s%s(%s%s);", kernel.returns and "return " or "", short_name,
         signature.of(kernel, frame.OPAQUE_SUFFIX).arguments, worker.is_share and ", i, end" or "")
