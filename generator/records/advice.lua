@@ -53,20 +53,6 @@ local function unless_beaten(usual, fastest)
   return usual and usual.time_s < LEAST_GAIN * fastest.time_s and usual or fastest
 end
 
----Nothing if a short search left the two with loads that differ for no reason of the padding's.
----@param job RecordsJob
----@param padded LayoutKind?
----@param unpadded LayoutKind?
----@return number?
-local function gain_from_padding(job, padded, unpadded)
-  if not (padded and unpadded) then
-    return nil
-  end
-  local unaligned = job.device.backend == "cpu" and "vector" or "scalar"
-  local is_fair = unpadded.load == (padded.load == "aligned" and unaligned or padded.load)
-  return is_fair and unpadded.time_s / padded.time_s or nil
-end
-
 ---@param advice table
 ---@return string
 local function padding_text(advice)
@@ -75,7 +61,9 @@ local function padding_text(advice)
     return "arrays unpadded" .. (gain and (", %.2fx over padded"):format(1 / gain) or "")
   end
   return ("arrays padded to %d bytes"):format(advice.padding)
-    .. (gain and (", %.2fx over unpadded"):format(gain) or "")
+    .. (gain and (", %.2fx over unpadded"):format(gain)
+      or advice.load == "aligned" and advice.layout == "packed" and ", which aligned loads need"
+      or "")
 end
 
 ---@param advice table
@@ -106,7 +94,8 @@ return function(job, finalists)
     extra_bytes = best.bytes - layouts.count(layouts.of(job, { padding = 0 }), job.n) * job.size,
     gain = scalar and scalar.time_s / best.time_s,
     gain_over_packed = packed and packed.time_s / best.time_s,
-    gain_from_padding = gain_from_padding(job, padded, unpadded),
+    gain_from_padding = padded and unpadded and padded.load == unpadded.load
+      and unpadded.time_s / padded.time_s or nil,
   }
   local parts = { ("adopt layout %s (%s) with %s loads"):format(best.layout,
     layouts.of(job, best).summary, best.load) }

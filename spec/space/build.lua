@@ -1,5 +1,6 @@
 -- The space of a plan: its parameters as --only leaves them, and the codes of its valid
 -- configurations (tuner/space.h says what a code is).
+local collections = require "generator.collections"
 local enumerate = require "spec.space.enumerate"
 local expression = require "spec.expression"
 local mistake = require "generator.mistake"
@@ -33,6 +34,7 @@ local function named_values(parameter, texts, device)
       for item in words.items(text) do
         if not choose(item) then
           local lacks_isa = parameter.name == "isa" and device and device.isas
+            and not collections.holds(device.isas, item)
           local fault = lacks_isa and "this CPU cannot run" or parameter.name .. " has no value"
           local advice = mistake.advice(item, parameter.values)
           mistake.raise("--only: %s %s; %s", fault, mistake.show(item), advice)

@@ -128,15 +128,15 @@ describe("records", function()
     assert.equal(1, header(plan.definition.interface, { result }, {}).constants.layout_packed)
   end)
 
-  it("credits padding only with the loads that it allows", function()
-    local function gain(target, padded, unpadded)
-      return checker.plan("records", target, { dim = 2 }).advise {
-        finalist("packed", padded, 1, 1, 64), finalist("packed", unpadded, 1, 2, 0),
-      }.gain_from_padding
+  it("gives a gain from padding only for the same loads", function()
+    local function advice(load)
+      return checker.plan("records", "cuda", { dim = 2 }).advise {
+        finalist("packed", load, 1, 1, 64), finalist("packed", "scalar", 1, 2, 0),
+      }
     end
-    assert.equal(2, gain("cuda", "aligned", "scalar"))
-    assert.is_nil(gain("avx2", "aligned", "scalar"))
-    assert.is_nil(gain("avx2", "vector", "scalar"))
+    assert.equal(2, advice "scalar".gain_from_padding)
+    assert.is_nil(advice "aligned".gain_from_padding)
+    assert.matches("64 bytes, which aligned loads need;", advice "aligned".text)
   end)
 
   it("warns if a header cannot have the advised layout", function()
