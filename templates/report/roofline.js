@@ -1,7 +1,7 @@
 // Each winner's rate of arithmetic against its intensity, under the machine's measured ceilings.
 
-// Room for the roofs' names, as factors along the two axes.
-const PAST_THE_RIDGE = 8, ABOVE_THE_PEAK = 3;
+// Room for the roofs' names: a factor along one axis, and a share of the other's length.
+const PAST_THE_RIDGE = 8, ABOVE_THE_PEAK = 0.25;
 // The columns of the kernels that do no arithmetic span at most this factor.
 const IDLE_SPAN = 4, IDLE_STEP = 1.3;
 
@@ -72,8 +72,9 @@ function rooflineFigure(results) {
   if (sweep.length > 0) {
     series.unshift({ ...BASELINE_LOOK, line: "", name: "roofline sweep", points: sweep });
   }
-  const y = logAxis([...points, ...sweep].map(point => point.y)
-    .concat(highest, ridges.length > 0 ? ABOVE_THE_PEAK * highest : []), 2, "Gop/s");
+  const rates = [...points, ...sweep].map(point => point.y).concat(highest);
+  const headroom = Math.max(3, (highest / Math.min(...rates)) ** ABOVE_THE_PEAK);
+  const y = logAxis(rates.concat(ridges.length > 0 ? headroom * highest : []), 10, "Gop/s");
   const drawIdle = frame => points.some(point => point.x < edge) && [
     svg("rect", {
       class: "band", x: frame.left, y: frame.top,
