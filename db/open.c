@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,6 +27,22 @@ char *db_resolve_path(const char *path)
     char *standard = text_format("%s/hone.db", folder);
     free(folder);
     return standard;
+}
+
+/* SQLite would blame a path that is too long on a missing file. It counts the whole path, with
+ * links resolved, and the ending of its journal. */
+static bool check_length(const struct db *db, const char *name, struct error *error)
+{
+    sqlite3_vfs *system = sqlite3_vfs_find(NULL);
+    size_t most = (size_t)system->mxPathname - strlen("-journal");
+    char *whole = memory_new(PATH_MAX, 1);
+    system->xFullPathname(system, name, PATH_MAX, whole);
+    size_t length = strlen(whole);
+    free(whole);
+    return length <= most ||
+           FAIL(error, STATUS_USAGE,
+                "the full path of the database %s has %zu bytes, and SQLite takes at most %zu",
+                db->path, length, most);
 }
 
 static bool connect_to(struct db *db, const char *name, int flags, struct error *error)
@@ -103,6 +120,10 @@ static bool open_file(struct db *db, const char *name, enum db_access access, st
 
     struct stat file;
     if (stat(name, &file) != 0) {
+        /* A file that is out of reach must not pass for an empty one. */
+        if (access == DB_READ && errno != ENOENT && errno != ENOTDIR)
+            return FAIL(error, STATUS_FAILED, "cannot use the database %s: %s", db->path,
+                        strerror(errno));
         if (access == DB_READ || !create_file(db, name, &reason))
             return use_private_copy(db, &reason, error);
     } else if (!S_ISREG(file.st_mode) || file.st_size == 1) {
@@ -142,7 +163,7 @@ struct db *db_open(const char *path, enum db_access access, struct error *error)
 {
     struct db *db = new_db(db_resolve_path(path));
     char *name = literal_name(db->path);
-    bool ok = open_file(db, name, access, error);
+    bool ok = check_length(db, name, error) && open_file(db, name, access, error);
     free(name);
     return keep_if(ok, db);
 }

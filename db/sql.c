@@ -7,6 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* SQLite calls several things read-only, and some of them stop a reader too. */
+static const char *read_only_cause(int extended_code)
+{
+    if (extended_code == SQLITE_READONLY_DBMOVED)
+        return "it was moved, replaced or deleted while in use";
+    if (extended_code == SQLITE_READONLY_ROLLBACK)
+        return "it is read-only, and holds an interrupted write; run `hone db check` on it as a "
+               "user who may write it";
+    return "it or its folder is read-only; name another with --db";
+}
+
 bool sql_fail(const struct db *db, struct error *error)
 {
     const char *cause = sqlite3_errmsg(db->handle);
@@ -20,10 +31,8 @@ bool sql_fail(const struct db *db, struct error *error)
         return FAIL(error, STATUS_FAILED, "cannot write the database %s: the disk is full",
                     db->path);
     case SQLITE_READONLY:
-        return FAIL(error, STATUS_FAILED,
-                    "cannot write the database %s: it or its folder is read-only; "
-                    "name another with --db",
-                    db->path);
+        return FAIL(error, STATUS_FAILED, "cannot write the database %s: %s", db->path,
+                    read_only_cause(sqlite3_extended_errcode(db->handle)));
     case SQLITE_BUSY:
         return FAIL(error, STATUS_FAILED, "the database %s stays locked by another process",
                     db->path);

@@ -11,6 +11,10 @@
 
 #include <sqlite3.h>
 
+#if SQLITE_VERSION_NUMBER < 3031000
+#error "hone needs SQLite 3.31 or later"
+#endif
+
 /* What to do about a corrupt file. */
 #define SQL_REMEDY                                                                                 \
     "Restore a backup, or move the file aside and save what is left with `hone db merge "          \

@@ -123,6 +123,22 @@ describe("the database", function()
     assert_prints_and_fails(scratch:run { "sh", "-c", limited, system.program, spec }, before)
   end)
 
+  it("is not taken for empty when it is out of reach", function()
+    system.output { "ln", "-s", "loop", scratch:path "loop" }
+    local result = scratch:hone { "query", "--machine", "all", "--db", "loop/hone.db" }
+    assert.equal(1, result.status)
+    assert.matches("cannot use the database loop/hone.db: Too many levels", result.stderr)
+  end)
+
+  it("may have a path as long as SQLite takes, and no longer", function()
+    local folder = scratch.folder .. ("/" .. ("x"):rep(150)):rep(2) .. "/"
+    local longest = folder .. ("y"):rep(504 - #folder)
+    import(scratch, longest, "a", 3)
+    local result = scratch:hone { "tune", spec, "--db", longest .. "y" }
+    assert.equal(2, result.status)
+    assert.matches("has 505 bytes, and SQLite takes at most 504", result.stderr)
+  end)
+
   it("lies under XDG_DATA_HOME by default, with a journal that is safe on NFS", function()
     scratch:json({ "tune", spec }, { HONE_DB = false })
     assert.equal("hone.db\n", scratch:run({ "ls", "data/hone" }).stdout)

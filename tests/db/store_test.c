@@ -74,6 +74,14 @@ TEST(the_winner_is_the_verdict_s_and_without_one_is_provisional)
     assert_json(json_object_get(result, "best"), json_null());
 }
 
+TEST(a_file_deleted_while_in_use_is_not_called_read_only)
+{
+    struct db *db = new_db();
+    assert_int_equal(remove(db_path(db)), 0);
+    assert_false(db_store(db, study_with(1, "{}"), parse("[]"), parse(verdict_text), &error));
+    assert_non_null(strstr(error.text, "deleted while in use"));
+}
+
 TEST(a_failed_store_leaves_nothing)
 {
     struct db *db = new_db();
@@ -191,6 +199,7 @@ int main(void)
         DB_TEST(a_new_measurement_replaces_the_old_even_if_that_is_dated_later),
         DB_TEST(a_result_reports_ties_guests_and_the_baseline),
         DB_TEST(the_winner_is_the_verdict_s_and_without_one_is_provisional),
+        DB_TEST(a_file_deleted_while_in_use_is_not_called_read_only),
         DB_TEST(a_failed_store_leaves_nothing),
         DB_TEST(a_file_that_cannot_grow_fails_the_write_and_keeps_what_it_had),
         DB_TEST(a_writer_killed_in_a_commit_loses_nothing_that_it_had_stored),
