@@ -9,6 +9,7 @@ local launcher_env = {
   OMPI_ALLOW_RUN_AS_ROOT = "1",
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = "1",
   OMPI_MCA_rmaps_base_oversubscribe = "1",
+  PRTE_MCA_rmaps_default_mapping_policy = ":oversubscribe", -- from Open MPI 5
 }
 
 local function mpirun(scratch, words)
@@ -119,6 +120,13 @@ describe("hone-mpi", function()
     end
     assert.equal(20, #variants)
     assert.is_true(cached > 0 and cached < 20)
+  end)
+
+  it("refuses a launcher that leaves each process on its own", function()
+    system.need_tools "mpicc"
+    local result = system.scratch():run({ program, "tune", "fill" }, { SLURM_STEP_NUM_TASKS = "4" })
+    assert.equal(2, result.status)
+    assert.matches("4 processes were started, but MPI sees only one", result.stderr)
   end)
 
   it("reports bad input once", function()

@@ -1,5 +1,6 @@
 /* hone-mpi: `hone tune` over the ranks of an MPI job. Ranks with identical devices form a crew
  * (tuner/tune/crew.h), and rank 0 keeps the database and prints every crew's results. */
+#include "base/memory.h"
 #include "runtime/process.h"
 #include "tuner/mpi/placement.h"
 #include "tuner/mpi/post.h"
@@ -10,21 +11,21 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 extern const struct command command_tune;
 
-static MPI_Comm crew_ranks;
+static struct mailbox crew_mail;
 
 static void send_to_seat(size_t seat, const json_t *message)
 {
-    post_send(crew_ranks, (int)seat, 0, message);
+    post_send(crew_mail.ranks, (int)seat, crew_mail.tag, message);
 }
 
 static json_t *receive_from_seat(size_t *seat)
 {
-    int from = MPI_ANY_SOURCE;
-    json_t *message = post_receive(crew_ranks, &from, 0);
-    *seat = (size_t)from;
+    json_t *message = post_receive(&crew_mail);
+    *seat = (size_t)crew_mail.from;
     return message;
 }
 
@@ -46,12 +47,12 @@ static bool join_crew(struct run *run)
     json_t *identity = run_identity(run);
     /* As words, since the paths among them need not be UTF-8. */
     json_object_set_new(identity, "options", results_words(run->options));
-    crew_ranks = placement_crew(identity);
+    crew_mail.ranks = placement_crew(identity);
     json_decref(identity);
     int seat = 0;
     int seats = 0;
-    MPI_Comm_rank(crew_ranks, &seat);
-    MPI_Comm_size(crew_ranks, &seats);
+    MPI_Comm_rank(crew_mail.ranks, &seat);
+    MPI_Comm_size(crew_mail.ranks, &seats);
     run->crew = (struct crew){(size_t)seats, send_to_seat, .receive = receive_from_seat};
     return seat == 0;
 }
@@ -82,15 +83,36 @@ static bool lead(struct run *run, int rank, int leaders, json_t *results, struct
     return done;
 }
 
+/* Under a launcher that its MPI library cannot talk to, each process is a job of its own, and all
+ * would run the whole search. An mpirun may be inside a Slurm step, so Slurm's count comes last. */
+static bool check_launcher(struct error *error)
+{
+    static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                         "SLURM_STEP_NUM_TASKS"};
+    const char *launched = NULL;
+    for (size_t i = 0; i < COUNT_OF(counts) && !launched; i++) launched = getenv(counts[i]);
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    return ranks > 1 || !launched || strtol(launched, NULL, 10) <= 1 ||
+           FAIL(error, STATUS_USAGE,
+                "%s processes were started, but MPI sees only one; use the mpirun of the MPI that "
+                "built hone-mpi, or give srun the --mpi option that it needs",
+                launched);
+}
+
 static bool run_tune(const json_t *options, struct error *error)
 {
     int level = 0;
     int rank = 0;
+    /* A rank forks its compilers and workers, which RDMA's libraries must know before they start.
+     */
+    setenv("RDMAV_FORK_SAFE", "1", false);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
     struct run run;
     bool done = run_open(&run, options, (size_t)placement_take_cores(), error) &&
+                check_launcher(error) &&
                 (level == MPI_THREAD_MULTIPLE ||
                  FAIL(error, STATUS_FAILED, "this MPI library lacks MPI_THREAD_MULTIPLE"));
     done = agree(done, rank, error);
@@ -107,8 +129,8 @@ static bool run_tune(const json_t *options, struct error *error)
     }
     run_close(&run);
     if (run.crew.send) {
-        post_close(crew_ranks);
-        MPI_Comm_free(&crew_ranks);
+        post_close(&crew_mail);
+        MPI_Comm_free(&crew_mail.ranks);
     }
     MPI_Finalize();
     /* Rank 0 speaks for the job. */

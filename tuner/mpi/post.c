@@ -54,43 +54,47 @@ void post_send(MPI_Comm ranks, int to, int tag, const json_t *message)
     pthread_mutex_unlock(&parcels_lock);
 }
 
-json_t *post_receive(MPI_Comm ranks, int *from, int tag)
+static void begin_receiving(struct mailbox *mailbox)
 {
     int found = 0;
     MPI_Message handle;
     MPI_Status status;
-    tidy();
-    MPI_Improbe(*from, tag, ranks, &found, &handle, &status);
-    if (!found) return NULL;
+    MPI_Improbe(MPI_ANY_SOURCE, mailbox->tag, mailbox->ranks, &found, &handle, &status);
+    if (!found) return;
+    mailbox->from = status.MPI_SOURCE;
+    MPI_Get_count(&status, MPI_CHAR, &mailbox->size);
+    mailbox->text = memory_new((size_t)mailbox->size, 1);
+    MPI_Imrecv(mailbox->text, mailbox->size, MPI_CHAR, &handle, &mailbox->request);
+}
 
-    int size = 0;
-    MPI_Get_count(&status, MPI_CHAR, &size);
-    char *text = memory_new((size_t)size, 1);
-    MPI_Request request;
-    MPI_Imrecv(text, size, MPI_CHAR, &handle, &request);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
-        usleep(NAP_US / 10);
-    json_t *message = json_loadb(text, (size_t)size, JSON_ALLOW_NUL, NULL);
-    free(text);
-    *from = status.MPI_SOURCE;
+json_t *post_receive(struct mailbox *mailbox)
+{
+    tidy();
+    if (!mailbox->text) begin_receiving(mailbox);
+    int whole = 0;
+    if (mailbox->text) MPI_Test(&mailbox->request, &whole, MPI_STATUS_IGNORE);
+    if (!whole) return NULL;
+    json_t *message = json_loadb(mailbox->text, (size_t)mailbox->size, JSON_ALLOW_NUL, NULL);
+    free(mailbox->text);
+    mailbox->text = NULL;
     return message;
 }
 
-json_t *post_await(MPI_Comm ranks, int *from, int tag)
+json_t *post_await(struct mailbox *mailbox)
 {
     json_t *message = NULL;
-    while (!(message = post_receive(ranks, from, tag))) usleep(NAP_US);
+    while (!(message = post_receive(mailbox))) usleep(NAP_US);
     return message;
 }
 
-void post_close(MPI_Comm ranks)
+void post_close(struct mailbox *mailbox)
 {
     MPI_Request barrier = MPI_REQUEST_NULL;
-    for (int done = 0; !done;) {
-        int from = MPI_ANY_SOURCE;
-        json_t *late = post_receive(ranks, &from, MPI_ANY_TAG);
+    for (int done = 0; !done || mailbox->text;) {
+        json_t *late = post_receive(mailbox);
         if (!late) usleep(NAP_US);
         json_decref(late);
+        if (done) continue;
         if (barrier == MPI_REQUEST_NULL && tidy()) MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
         if (barrier != MPI_REQUEST_NULL) MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
     }

@@ -22,9 +22,10 @@ static void *serve(void *argument)
 {
     struct registrar *registrar = argument;
     struct db *db = NULL;
+    struct mailbox requests = {.ranks = MPI_COMM_WORLD, .tag = TAG_REQUEST};
     for (int waiting = registrar->leaders; waiting > 0;) {
-        int from = MPI_ANY_SOURCE;
-        json_t *request = post_await(MPI_COMM_WORLD, &from, TAG_REQUEST);
+        json_t *request = post_await(&requests);
+        int from = requests.from;
         json_t *report = json_object_get(request, "report");
         if (report) {
             while (json_array_size(registrar->reports) <= (size_t)from)
@@ -71,9 +72,8 @@ json_t *registrar_finish(struct registrar *registrar)
 
 json_t *registrar_ask(const json_t *request, struct error *error)
 {
-    int from = 0;
     post_send(MPI_COMM_WORLD, 0, TAG_REQUEST, request);
-    json_t *reply = post_await(MPI_COMM_WORLD, &from, TAG_REPLY);
+    json_t *reply = post_await(&(struct mailbox){.ranks = MPI_COMM_WORLD, .tag = TAG_REPLY});
     json_t *answer =
         process_reply_ok(reply, error) ? json_incref(json_object_get(reply, "answer")) : NULL;
     json_decref(reply);
