@@ -82,7 +82,8 @@ static enum outcome compile_with(const struct gpu_vendor *vendor, const struct u
         result = compiler->add_name(program, json_string_value(json_array_get(expressions, i)));
     if (!result) result = compiler->compile(program, (int)json_array_size(options), option_list);
 
-    enum outcome outcome = result == GPU_COMPILER_OUT_OF_MEMORY ? OUTCOME_MACHINE : OUTCOME_REFUSED;
+    bool machine = result == GPU_COMPILER_OUT_OF_MEMORY || result == GPU_COMPILER_LACKS_BUILTINS;
+    enum outcome outcome = machine ? OUTCOME_MACHINE : OUTCOME_REFUSED;
     if (result) {
         size_t size = 0;
         char *log =

@@ -18,6 +18,7 @@ enum {
     GPU_ECC_UNCORRECTABLE = 214,
     GPU_PEER_ALREADY_ENABLED = 704,
     GPU_COMPILER_OUT_OF_MEMORY = 1,
+    GPU_COMPILER_LACKS_BUILTINS = 7,
 };
 
 /* Each row is: our name, CUDA's, HIP's, and the parameters. All return a result code. */
