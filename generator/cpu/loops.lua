@@ -42,15 +42,16 @@ end
 local function write_turn(body, groups)
   local target, config = body.vectors.target, body.config
   memory.preload(body, groups, target.loads[config.load])
+  -- Stores among the loads run faster than a burst of each. But a load just after a store waits if
+  -- their addresses agree within a page, as with two arrays from malloc, so stores lag by a group.
+  local move = target.stores[config.store]
+  local lag = body.vectors.lanes == 1 and 0 or move and move.vectors > 1 and #groups or 1
   for position, group in ipairs(groups) do
     reduce.fold(body, body:compute(group), position - 1)
-    if body.vectors.lanes == 1 then
-      memory.store(body, { group })
-    end
+    memory.store(body, { groups[position - lag] }, move)
   end
-  if body.vectors.lanes > 1 then
-    memory.store(body, groups, target.stores[config.store])
-  else
+  memory.store(body, { table.unpack(groups, #groups - lag + 1) }, move)
+  if body.vectors.lanes == 1 then
     -- An empty statement that compilers cannot vectorise.
     body.vectors.out:line('__asm__ __volatile__("");')
   end
@@ -123,7 +124,13 @@ local function open_length_classes(setting)
   local lanes, ladder = config.width, config.ladder or 0
   if ladder == 0 then
     return false
-  elseif config.tail == "overlap" then
+  end
+  -- The longest class is what a ladder is chosen for, so it alone is reached with no jump.
+  local least = ladder // 2 * lanes
+  out:open("if (__builtin_expect(end - i - %d <= %d, 1))", least, least)
+  write_from_both_ends(setting, lanes, ladder // 2)
+  out:reopen("else if (end - i < %d)", least)
+  if config.tail == "overlap" then
     out:open("if (end - i < %d)", lanes)
     loops.write_short(setting)
   else
@@ -133,11 +140,12 @@ local function open_length_classes(setting)
     out:close()
   end
   local count = 1
-  while 2 * count <= ladder do
+  while 2 * count < ladder do
     out:reopen("else if (end - i <= %d)", 2 * count * lanes)
     write_from_both_ends(setting, lanes, count)
     count = 2 * count
   end
+  out:close()
   out:reopen("else")
   return true
 end

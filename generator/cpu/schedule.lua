@@ -25,6 +25,7 @@ local RECENT_OPS = { fma = true, mad = true }
 ---@field isas string[]
 ---@field demands Demands
 ---@field widths table<string, integer[]> by target, in elements, the full width first
+---@field count integer the size
 ---@field is_short boolean
 ---@field is_mixed boolean the timed calls vary in length
 ---@field is_aligned boolean the problem gives no offset
@@ -76,6 +77,7 @@ function schedule.situation(job)
     kernel = job.kernel, device = device, isas = device.isas or { "scalar" }, demands = demands,
     widths = {}, footprint_bytes = job.footprint_bytes, level = 4, is_aligned = true,
     is_short = job.count < SHORT_BYTES // demands.widest_bytes, is_mixed = job.problem.mix ~= nil,
+    count = job.count,
   }
   for _, isa in ipairs(situation.isas) do
     situation.widths[isa] = {}
@@ -218,8 +220,12 @@ local function add_edges(space, situation)
   space:require('width > 1 or peel == %q and tail == "overlap"', peels[1])
   if #kernel.reductions == 0 then
     -- A long ladder stores up to twice what is needed. That pays where lengths defeat the branch
-    -- predictor; otherwise it wins only just below a power of two, and loses just above.
-    local ladders = not is_short and { 0 } or not situation.is_mixed and { 0, 2 }
+    -- predictor; otherwise only if this length is in its longest class.
+    local lanes, ladders = situation.widths[situation.isas[#situation.isas]][1], { 0 }
+    for _, ladder in ipairs(is_short and { 2, 4, 8, 16 } or {}) do
+      local holds = situation.count <= ladder * lanes and 2 * situation.count > ladder * lanes
+      ladders[#ladders + 1] = (ladder == 2 or holds or situation.is_mixed) and ladder or nil
+    end
     space:add("ladder", { 0, 2, 4, 8, 16 }, ladders,
       "lengths of up to this many vectors are done from both ends, with no loop")
     space:require('ladder == 0 or width > 1 and tail ~= "scalar" and streams == 1'
@@ -267,7 +273,7 @@ function schedule.space(situation)
   local widest = situation.isas[#situation.isas]
   if kernel.idiom and targets[widest].strings then
     space:require('store ~= "rep" or isa == %q and width == %d and unroll == 4 and peel == %q'
-      .. ' and tail == "overlap" and ladder == 0 and prefetch == 0',
+      .. ' and tail == "overlap" and ladder == 0 and prefetch == 0 and streams == 1',
       widest, situation.widths[widest][1], usual_peel)
   end
   space:add_threads(situation.device, situation.footprint_bytes)

@@ -200,17 +200,17 @@ end
 ---@param operands Operand[]
 ---@return Operand
 function Vectors:assemble(name, type, instruction, operands)
+  -- The fewer instructions a cache line takes, the more misses the processor keeps in flight.
+  for _, form in ipairs(instruction.loading or {}) do
+    if operands[form.operand].is_loaded then
+      instruction = form
+      break
+    end
+  end
   local register, inputs = self.target.register, {}
   for position, operand in ipairs(operands) do
-    inputs[position] = ('"%s"(%s)'):format(position == instruction.tied and "0" or register,
-      operand.text)
-  end
-  -- The fewer instructions a cache line takes, the more misses the processor keeps in flight.
-  local loaded = instruction.loads_factor
-    and (operands[2].is_loaded and 2 or operands[1].is_loaded and 1)
-  if loaded then
-    inputs[1] = inputs[3 - loaded]
-    inputs[2] = ('"%s" HONE_OR_MEMORY(%s)'):format(register, operands[loaded].text)
+    inputs[position] = ('"%s"%s(%s)'):format(position == instruction.tied and "0" or register,
+      position == instruction.operand and " HONE_OR_MEMORY" or "", operand.text)
   end
   if operands[#operands].text ~= name then
     self.out:line("%s %s;", self:type(type), name)

@@ -56,7 +56,7 @@ describe("x86 assembly of", function()
     { "add --target avx2 | isa=scalar unroll=8", has = { addss = 8 }, lacks = { "addps" } },
     { "sum type=i32 --target avx2 | isa=scalar unroll=8", lacks = { "padd" } },
     { "triad --target avx", has = { ["vmulps[^\n]*ymm"] = 4 }, lacks = { "vfmadd" } },
-    { "triad --target avx2", has = { ["vfmadd231ps %d*%("] = 4 }, lacks = { "prefetch", "movnt" } },
+    { "triad --target avx2", has = { ["vfmadd213ps %d*%("] = 4 }, lacks = { "prefetch", "movnt" } },
     { "dot --target avx512", has = { ["vfmadd231ps %d*%([^\n]*zmm"] = 4 } },
     { "triad --target avx512 | prefetch=512", has = { prefetch = 12 } },
     { "triad type=f16 --target avx2", has = { vcvtph2ps = 8, vcvtps2ph = 4 } },

@@ -5,7 +5,8 @@
 ---@class Instruction
 ---@field text string
 ---@field tied? integer the operand that the result overwrites
----@field loads_factor? boolean %1 and %2 commute, and %2 may be in memory
+---@field loading? Instruction[] forms that can load one operand themselves, the best first
+---@field operand? integer the one that such a form loads
 ---@field ratio? integer "pairs": how many neighbouring lanes it adds into one
 ---@field other? string "pairs": the value in all lanes of a second operand
 

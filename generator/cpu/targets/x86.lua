@@ -49,7 +49,12 @@ local function instructions_of(set)
         add_binary("max", type, lanes, "maxp" .. letter)
         add("sqrt", type, lanes, (set.is_vex and "vsqrtp" or "sqrtp") .. letter .. " %1, %0")
         if set.has_fma then
-          add("fma", type, lanes, "vfmadd231p" .. letter .. " %2, %1, %0", 3).loads_factor = true
+          add("fma", type, lanes, "vfmadd231p" .. letter .. " %2, %1, %0", 3).loading = {
+            -- With a load on both sides, Zen 5 runs a fifth faster when this form does the second.
+            { operand = 3, tied = 2, text = "vfmadd213p" .. letter .. " %3, %1, %0" },
+            { operand = 2, tied = 3, text = "vfmadd231p" .. letter .. " %2, %1, %0" },
+            { operand = 1, tied = 3, text = "vfmadd231p" .. letter .. " %1, %2, %0" },
+          }
           add("fma", type, 1, "vfmadd231s" .. letter .. " %2, %1, %0", 3)
         end
       elseif element.is_integer(type) and size <= (set.integer_bytes or 0) then

@@ -22,10 +22,10 @@
 #ifndef HONE_LINKAGE
 #define HONE_LINKAGE
 #endif
-#ifndef hone_triad_f32_avx512_u2_2b744c52abd9_DEFINED
-#define hone_triad_f32_avx512_u2_2b744c52abd9_DEFINED
+#ifndef hone_triad_f32_avx512_u2_08e7db5d9a26_DEFINED
+#define hone_triad_f32_avx512_u2_08e7db5d9a26_DEFINED
 HONE_LINKAGE __attribute__((aligned(64))) HONE_TARGET("avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")
-void hone_triad_f32_avx512_u2_2b744c52abd9(float *a, const float *b, const float *c, float s, size_t n)
+void hone_triad_f32_avx512_u2_08e7db5d9a26(float *a, const float *b, const float *c, float s, size_t n)
 {
     typedef float f32x16 __attribute__((vector_size(64), aligned(1), may_alias));
     size_t i = 0;
@@ -49,11 +49,11 @@ void hone_triad_f32_avx512_u2_2b744c52abd9(float *a, const float *b, const float
         const f32x16 c_0 = *(const f32x16 *)(c + i);
         const f32x16 b_0 = *(const f32x16 *)(b + i);
         f32x16 t4_0;
-        __asm__("vfmadd231ps %2, %1, %0" : "=v"(t4_0) : "v"(s_x16), "v" HONE_OR_MEMORY(c_0), "0"(b_0));
+        __asm__("vfmadd213ps %3, %1, %0" : "=v"(t4_0) : "v"(s_x16), "0"(c_0), "v" HONE_OR_MEMORY(b_0));
         const f32x16 c_1 = *(const f32x16 *)(c + i + 16);
         const f32x16 b_1 = *(const f32x16 *)(b + i + 16);
         f32x16 t4_1;
-        __asm__("vfmadd231ps %2, %1, %0" : "=v"(t4_1) : "v"(s_x16), "v" HONE_OR_MEMORY(c_1), "0"(b_1));
+        __asm__("vfmadd213ps %3, %1, %0" : "=v"(t4_1) : "v"(s_x16), "0"(c_1), "v" HONE_OR_MEMORY(b_1));
         *(volatile f32x16 *)(a + i) = t4_0;
         *(volatile f32x16 *)(a + i + 16) = t4_1;
     }
@@ -61,7 +61,7 @@ void hone_triad_f32_avx512_u2_2b744c52abd9(float *a, const float *b, const float
         const f32x16 c_0 = *(const f32x16 *)(c + i);
         const f32x16 b_0 = *(const f32x16 *)(b + i);
         f32x16 t4_0;
-        __asm__("vfmadd231ps %2, %1, %0" : "=v"(t4_0) : "v"(s_x16), "v" HONE_OR_MEMORY(c_0), "0"(b_0));
+        __asm__("vfmadd213ps %3, %1, %0" : "=v"(t4_0) : "v"(s_x16), "0"(c_0), "v" HONE_OR_MEMORY(b_0));
         *(volatile f32x16 *)(a + i) = t4_0;
         i += 16;
     }
