@@ -6,6 +6,8 @@ local choices = {}
 
 -- A variant may stand in for the best if it is this near, or if it tied and is within the second.
 local NEAR, NEAR_IF_TIED = 1.01, 1.03
+-- The races between sizes are short, and each change of variant costs larger calls another test.
+local NEAR_BETWEEN, TEST_S = 1.04, 0.2e-9
 local LEAST_LOSS = 1.001
 -- Threads and these stores have a fixed cost, so they serve only down to a fraction of the least
 -- size at which they won.
@@ -53,7 +55,7 @@ end
 ---@param router Router
 ---@param result {finalists: Finalist[]}
 ---@param allows fun(artifact: Artifact): boolean
----@param near? number how near one that did not tie must be
+---@param near? number how near the best one must be, tied or not
 ---@return table<string, number> losses
 ---@return number time_s the best's
 local function losses_of(router, result, allows, near)
@@ -62,10 +64,11 @@ local function losses_of(router, result, allows, near)
     if allows(finalist.artifact) then
       best = best or finalist
       local loss = finalist.time_s / best.time_s
+      local most = (near or finalist.tied and NEAR_IF_TIED or NEAR) + TEST_S / best.time_s
       if finalist.artifact.library and finalist.tied and loss > NEAR_IF_TIED then
         -- So wide a tie means noisy times, and then only the library is sure to be no slower.
         return { [key_of(router, finalist.artifact)] = 1 }, finalist.time_s
-      elseif finalist == best or loss <= (finalist.tied and NEAR_IF_TIED or near or NEAR) then
+      elseif finalist == best or loss <= most then
         local key = key_of(router, finalist.artifact)
         -- The tuner puts the simplest of a tie first, and a hair's lead does not outweigh that.
         losses[key] = losses[key] or (finalist == best and 1 or math.max(loss, LEAST_LOSS))
@@ -108,8 +111,9 @@ end
 ---@param below StoredResult
 ---@param above StoredResult
 ---@param parameter string?
+---@param allows fun(artifact: Artifact): boolean
 ---@return Point[]
-local function points_between(router, below, above, parameter)
+local function points_between(router, below, above, parameter, allows)
   local artifacts, points = {}, {}
   for _, result in ipairs { below, above } do
     for _, finalist in ipairs(result.finalists) do
@@ -124,10 +128,10 @@ local function points_between(router, below, above, parameter)
     for position, standing in ipairs(race.standings) do
       local artifact = artifacts[host.encode_json(standing.config)]
       finalists[position] = { artifact = artifact, time_s = standing.time_s, tied = standing.tied }
-      is_current = is_current and artifact and is_serial(artifact)
+      is_current = is_current and artifact and allows(artifact)
     end
     if is_current then
-      local losses = losses_of(router, { finalists = finalists }, is_serial, NEAR_IF_TIED)
+      local losses = losses_of(router, { finalists = finalists }, allows, NEAR_BETWEEN)
       table.insert(points, { size = size, losses = losses })
     end
   end
@@ -144,7 +148,7 @@ local function serial_points(router, groups, parameter)
   for _, group in ipairs(groups) do
     local result = preferred(group.results, -1)
     local point = { size = group.value, losses = losses_of(router, result, is_serial) }
-    local between = below and points_between(router, below, result, parameter) or {}
+    local between = below and points_between(router, below, result, parameter, is_serial) or {}
     -- A crossover is between overall winners, and says nothing of those behind a threaded one.
     if #between == 0 and is_serial(result.finalists[1].artifact) then
       point.crossover = crossover_of(result, parameter)
@@ -165,9 +169,9 @@ end
 ---@param parameter string?
 ---@return Point[]
 local function team_points(router, groups, parameter)
-  local points = {}
-  for position, group in ipairs(groups) do
-    local result, below = preferred(group.results, 1), points[position - 1]
+  local points, below = {}, nil
+  for _, group in ipairs(groups) do
+    local result = preferred(group.results, 1)
     local point, best = { size = group.value, losses = { [NO_TEAM] = 1 } }, result.finalists[1]
     -- Only times from one final are at one pace of the machine.
     local _, alone_s = losses_of(router, result, is_serial)
@@ -177,12 +181,17 @@ local function team_points(router, groups, parameter)
     if is_threaded(best.artifact) and alone_s > best.time_s * NEAR_IF_TIED then
       point.losses = losses_of(router, result, is_threaded)
       point.crossover = crossover_of(result, parameter)
-      if not point.crossover and below and below.losses[NO_TEAM] and alone_s < math.huge then
+      local last = points[#points]
+      if last and not last.losses[NO_TEAM] then
+        local between = points_between(router, below, result, parameter, is_threaded)
+        table.move(between, 1, #between, #points + 1, points)
+      elseif last and not point.crossover and alone_s < math.huge then
         -- The team takes no longer for less, so it is safe from where one thread takes as long.
-        point.crossover = math.max(below.size + 1, math.ceil(point.size * (best.time_s / alone_s)))
+        point.crossover = math.max(last.size + 1, math.ceil(point.size * (best.time_s / alone_s)))
       end
     end
-    points[position] = point
+    table.insert(points, point)
+    below = result
   end
   return points
 end

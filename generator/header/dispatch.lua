@@ -6,6 +6,9 @@ local routes = require "generator.header.routes"
 local skeleton = require "templates.header.skeleton"
 local text = require "generator.header.text"
 
+-- With no more tests than this, compilers inline a route, which saves the shortest calls a jump.
+local MOST_INLINE_TESTS = 4
+
 ---@class Dispatch
 ---@field export Export
 ---@field machines {device: Device, route: integer, artifacts: Artifact[]}[] in order of name
@@ -13,6 +16,7 @@ local text = require "generator.header.text"
 ---@field private names table<string, string> what has been written, by its key
 ---@field private artifacts table<string, Artifact>
 ---@field private variant_count integer
+---@field private rest_count integer
 ---@field private route_numbers table<string, integer>
 ---@field route_count integer
 local Dispatch = {}
@@ -23,6 +27,7 @@ Dispatch.__index = Dispatch
 function Dispatch.new(export)
   local dispatch = { export = export, machines = {}, parts = {}, names = {}, artifacts = {} }
   dispatch.route_numbers, dispatch.variant_count, dispatch.route_count = {}, 0, 0
+  dispatch.rest_count = 0
   return setmetatable(dispatch, Dispatch)
 end
 
@@ -122,7 +127,8 @@ end
 ---@private
 ---@param out Writer
 ---@param route Route
-function Dispatch:write_tests(out, route)
+---@param is_inline boolean
+function Dispatch:write_tests(out, route, is_inline)
   if not route.branches then
     out:line(self:call(self:leaf(route)))
     return
@@ -130,12 +136,35 @@ function Dispatch:write_tests(out, route)
   for position, branch in ipairs(route.branches) do
     if position == 1 then
       out:open("if (%s)", branch.test)
+    elseif is_inline and position > MOST_INLINE_TESTS and branch.test then
+      local rest = { branches = { table.unpack(route.branches, position) } }
+      self.rest_count = self.rest_count + 1
+      local name = ("%s_larger%d"):format(self.export.name, self.rest_count)
+      self:add(self:tests_text(rest, name, false))
+      out:reopen("else")
+      out:line(self:call(name))
+      break
     else
       out:reopen(branch.test and ("else if (%s)"):format(branch.test) or "else")
     end
-    self:write_tests(out, branch.route)
+    self:write_tests(out, branch.route, is_inline)
   end
   out:close()
+end
+
+---@private
+---@param route Route
+---@param name string
+---@param is_inline boolean
+---@return string text of a function
+function Dispatch:tests_text(route, name, is_inline)
+  local out, linkage = Writer.new(), is_inline and "inline" or "__attribute__((noinline))"
+  local values = { name = name, linkage = linkage }
+  out:line(self:fill("static @linkage@ @result@ @name@(@parameters@)", values))
+  out:open()
+  self:write_tests(out, route, is_inline)
+  out:close()
+  return out:text()
 end
 
 ---@param number integer
@@ -152,13 +181,8 @@ function Dispatch:add_machine(results)
   if not self.route_numbers[key] then
     self.route_count = self.route_count + 1
     self.route_numbers[key] = self.route_count
-    local out, name = Writer.new(), self:route_name(self.route_count)
-    out:line("/* As tuned on %s. */", text.comment(results[1].machine))
-    out:line(self:fill("static inline @result@ @name@(@parameters@)", { name = name }))
-    out:open()
-    self:write_tests(out, route)
-    out:close()
-    self:add(out:text())
+    local tests = self:tests_text(route, self:route_name(self.route_count), true)
+    self:add(("/* As tuned on %s. */\n%s"):format(text.comment(results[1].machine), tests))
   end
 
   local used = {}

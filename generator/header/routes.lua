@@ -24,11 +24,12 @@ local function joined(branches)
   return #kept == 1 and kept[1].route or { branches = kept }
 end
 
+---The smaller a call, the more a jump adds to it, so the smaller side falls through.
 ---@param argument string
 ---@param limit integer?
 ---@return string?
 local function below(argument, limit)
-  return limit and ("%s < %d"):format(argument, limit)
+  return limit and ("__builtin_expect(%s < %d, 1)"):format(argument, limit)
 end
 
 ---Tests the sizes from this position on, each against the tuned values that go with the one before.

@@ -107,6 +107,25 @@ describe("tune", function()
     assert.same({ { 40, 13 }, { 4000, 13 }, { 400000, 13 } }, sizes)
   end)
 
+  it("races two sizes' winners and the library at ragged sizes between them", function()
+    local results = system.scratch():json {
+      "tune", "copy", "bytes=200,4000", "--device", "cpu", "--threads", "1", "--max-evals", "3",
+    }.results
+    local encode = require("host").encode_json
+    local wanted = { results[1].best.config, results[2].best.config, { baseline = true } }
+    if encode(wanted[1]) == encode(wanted[2]) then
+      system.skip "one variant won both sizes"
+    end
+    assert.equal("bytes", results[2].between.parameter)
+    assert.is_true(#results[2].between.races > 0)
+    for _, race in ipairs(results[2].between.races) do
+      assert.is_true(race.value > 200 and race.value < 4000 and race.value % 16 ~= 0)
+      for _, config in ipairs(wanted) do
+        assert.matches(encode(config), encode(race.standings), 1, true)
+      end
+    end
+  end)
+
   it("times the same code once", function()
     local scratch = system.scratch()
     local variants = scratch:json { "tune", sleeper(scratch, "100", "1, 2, 3") }.results[1].variants

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 3, ROUNDING = 16, MOST_RIVALS_EACH = 4 };
+enum { MOST_STEPS = 3, ROUNDING = 16, RAGGED = 5, MOST_RIVALS_EACH = 4 };
 static const double RUNNER_S = 0.005, CALLS_EACH = 40; /* a race gives each runner the longer */
 /* The winners' rivals join where they cost little and are not far behind. */
 static const double RIVALS_BELOW_S = 1e-4, RIVALS_REACH = 1.1;
@@ -46,6 +46,11 @@ static bool still_ties(const struct study *study, const json_t *config)
     return false;
 }
 
+static bool is_threaded(const json_t *finalist)
+{
+    return field_integer(finalist, "threads") > 1;
+}
+
 /* A size has many near-winners, and one of them often suits the sizes around it far better. */
 static void add_rivals(json_t *configs, const struct study *study)
 {
@@ -55,10 +60,11 @@ static void add_rivals(json_t *configs, const struct study *study)
     json_t *finalist = NULL;
     json_array_foreach (json_object_get(study->verdict, "finalists"), i, finalist) {
         json_t *config = json_object_get(finalist, "config");
+        if (is_threaded(finalist) != is_threaded(exported_winner(study))) continue;
         bool is_near = added < MOST_RIVALS_EACH && field_number(finalist, "time_s") <= reach_s;
         bool is_wanted = field_flag(finalist, "baseline")
                              ? json_object_get(finalist, "artifact") != NULL
-                             : is_near && field_integer(finalist, "threads") <= 1;
+                             : is_near;
         if (!is_wanted || field_holds(configs, config)) continue;
         json_array_append(configs, config);
         added++;
@@ -146,8 +152,8 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
         return true;
 
     struct hunt hunt = {study, parameter, json_pack("[OO]", below, above), json_array(), 0};
-    bool is_serial = field_integer(below, "threads") <= 1 && field_integer(above, "threads") <= 1;
-    if (is_serial && call_s < RIVALS_BELOW_S) {
+    bool are_alike = is_threaded(exported_winner(previous)) == is_threaded(exported_winner(study));
+    if (are_alike && call_s < RIVALS_BELOW_S) {
         add_rivals(hunt.configs, previous);
         add_rivals(hunt.configs, study);
     }
@@ -161,7 +167,11 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
     for (; sound && steps < MOST_STEPS && high > low * NEAR; steps++) {
         double middle = round(sqrt(low * high) / ROUNDING) * ROUNDING;
         struct duel duel = {.winner = -1};
-        if (middle > low && middle < high) sound = race_at(&hunt, (json_int_t)middle, &duel, error);
+        /* At a round size a CPU's tail would go untimed, but some kernels take no other. */
+        if (middle > low && middle + RAGGED < high && study_on_host(study))
+            sound = race_at(&hunt, (json_int_t)middle + RAGGED, &duel, error);
+        if (sound && duel.winner < 0 && middle > low && middle < high)
+            sound = race_at(&hunt, (json_int_t)middle, &duel, error);
         if (duel.winner < 0) break;
         is_beaten |= duel.winner == 1 && duel.is_clear;
         /* While the two only tie, any loss lies further down. */
@@ -171,7 +181,7 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
         json_object_set_new(study->verdict, "crossover",
                             json_pack("{ss sI}", "parameter", parameter, "value",
                                       (json_int_t)ceil(sqrt(low * high))));
-    if (steps > 0 && is_serial)
+    if (steps > 0 && are_alike)
         json_object_set_new(study->verdict, "between",
                             json_pack("{ss sO}", "parameter", parameter, "races", hunt.races));
     if (!sound) {

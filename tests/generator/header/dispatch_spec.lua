@@ -154,6 +154,24 @@ describe("an exported function", function()
     }, "AT(100), AT(1000), AT(10000)"))
   end)
 
+  it("keeps a variant that loses less than another test would cost", function()
+    assert.equal("1 1 3", printed({
+      result({ n = 100 }, { { 1, 1e-9 } }),
+      result({ n = 200 }, { { 2, 2e-9 }, { 1, 2.1e-9 } }),
+      result({ n = 9000 }, { { 3, 2e-7 }, { 1, 2.1e-7 } }),
+    }, "AT(100), AT(200), AT(9000)"))
+  end)
+
+  it("reaches each of more ranges than it tests inline", function()
+    local results, calls = {}, {}
+    for number = 1, 7 do
+      results[number] = result({ n = 1 << 2 * number }, { { number } })
+      calls[number] = ("AT(%d)"):format(1 << 2 * number)
+    end
+    assert.equal("1 2 3 4 5 6 7", printed(results, table.concat(calls, ", ")))
+    assert.matches("noinline%)%) int hone_probe_larger1", build(results).text)
+  end)
+
   it("takes the tuner's choice among ties, even if another was a little faster", function()
     assert.equal("1", printed({ result({ n = 9 }, { { 1 }, { 2, 0.99, tied = true } }) }, "AT(9)"))
   end)
@@ -233,6 +251,17 @@ describe("an exported function", function()
     end
     assert.equal("1 2", around(8000))
     assert.equal("1 2", around(2000, { crossover = { parameter = "n", value = 2000 } }))
+  end)
+
+  it("goes by the races between two sizes for threads too", function()
+    local function team(number, time_s)
+      return { number, time_s, threads = 4 }
+    end
+    local program = compile({
+      result({ n = 100 }, { team(2), { 1, 2 } }),
+      result({ n = 1600 }, { team(3), { 1, 2 } }, raced { 400, { 3, 1 }, { 2, 1.2 } }),
+    }, "AT(199), AT(200)", { "cc", "-fopenmp" })
+    assert.equal("2 3", system.output({ program }, { env = { OMP_NUM_THREADS = 2 } }))
   end)
 
   it("judges threads against one thread of the same final, not of a faster moment", function()
