@@ -1,6 +1,7 @@
 /* The exported functions and their peers. A job is present if tuned.h has its function. */
 #include "contenders.h"
 
+#include "likwid.h"
 #include "plain.h"
 #include "tuned.h"
 
@@ -10,6 +11,21 @@
 
 /* Each line: the job, the contender, and its call over a, b, c and n. What a call returns goes to
  * `single` or `wide`. */
+#ifdef WITH_LIKWID
+/* Its kernel on one thread, and shared among a team that joins after each call. */
+#define LIKWID(X, job, name, type)                                                                 \
+    X(job, name, name##_##job(n, a, b, c))                                                         \
+    X(job, name##_team, likwid_in_team(name##_##job, sizeof(type), n, a, b, c))
+/* No peer, but a yardstick: reading the arrays and doing nothing with them. */
+#define LOADS(X, job, type, arrays)                                                                \
+    X(job, loads,                                                                                  \
+      for (int k = 0; k < (arrays); k++)                                                           \
+          likwid_load(n * sizeof(type) / sizeof(double), k ? b : a, NULL, NULL))
+#else
+#define LIKWID(X, job, name, type)
+#define LOADS(X, job, type, arrays)
+#endif
+
 #ifdef HONE_HAS_COPY
 #define COPY(X) X(copy, hone, hone_copy(a, b, n)) X(copy, glibc, memcpy(a, b, n))
 #else
@@ -27,7 +43,9 @@
     X(dot_f32, hone, single = hone_dot_f32(a, b, n))                                               \
     X(dot_f32, loop, single = plain_dot_f32(a, b, n))                                              \
     X(dot_f32, OpenBLAS, single = cblas_sdot(n, a, 1, b, 1))                                       \
-    X(dot_f32, VOLK, volk_32f_x2_dot_prod_32f(&single, a, b, n))
+    X(dot_f32, VOLK, volk_32f_x2_dot_prod_32f(&single, a, b, n))                                   \
+    LIKWID(X, dot_f32, likwid, float)                                                              \
+    LOADS(X, dot_f32, float, 2)
 #else
 #define DOT_F32(X)
 #endif
@@ -36,7 +54,9 @@
 #define DOT_F64(X)                                                                                 \
     X(dot_f64, hone, wide = hone_dot_f64(a, b, n))                                                 \
     X(dot_f64, loop, wide = plain_dot_f64(a, b, n))                                                \
-    X(dot_f64, OpenBLAS, wide = cblas_ddot(n, a, 1, b, 1))
+    X(dot_f64, OpenBLAS, wide = cblas_ddot(n, a, 1, b, 1))                                         \
+    LIKWID(X, dot_f64, likwid, double)                                                             \
+    LOADS(X, dot_f64, double, 2)
 #else
 #define DOT_F64(X)
 #endif
@@ -45,14 +65,16 @@
 #define SUM_F32(X)                                                                                 \
     X(sum_f32, hone, single = hone_sum_f32(a, n))                                                  \
     X(sum_f32, loop, single = plain_sum_f32(a, n))                                                 \
-    X(sum_f32, VOLK, volk_32f_accumulator_s32f(&single, a, n))
+    X(sum_f32, VOLK, volk_32f_accumulator_s32f(&single, a, n))                                     \
+    LOADS(X, sum_f32, float, 1)
 #else
 #define SUM_F32(X)
 #endif
 
 #ifdef HONE_HAS_SUM_F64
 #define SUM_F64(X)                                                                                 \
-    X(sum_f64, hone, wide = hone_sum_f64(a, n)) X(sum_f64, loop, wide = plain_sum_f64(a, n))
+    X(sum_f64, hone, wide = hone_sum_f64(a, n))                                                    \
+    X(sum_f64, loop, wide = plain_sum_f64(a, n)) LOADS(X, sum_f64, double, 1)
 #else
 #define SUM_F64(X)
 #endif
@@ -99,7 +121,9 @@
 #ifdef HONE_HAS_TRIAD_F32
 #define TRIAD_F32(X)                                                                               \
     X(triad_f32, hone, hone_triad_f32(a, b, c, factor, n))                                         \
-    X(triad_f32, loop, plain_triad_f32(a, b, c, factor, n))
+    X(triad_f32, loop, plain_triad_f32(a, b, c, factor, n))                                        \
+    LIKWID(X, triad_f32, likwid, float)                                                            \
+    LIKWID(X, triad_f32, likwid_nt, float)
 #else
 #define TRIAD_F32(X)
 #endif
@@ -108,6 +132,8 @@
 #define TRIAD_F64(X)                                                                               \
     X(triad_f64, hone, hone_triad_f64(a, b, c, factor, n))                                         \
     X(triad_f64, loop, plain_triad_f64(a, b, c, factor, n))                                        \
+    LIKWID(X, triad_f64, likwid, double)                                                           \
+    LIKWID(X, triad_f64, likwid_nt, double)                                                        \
     X(triad_in_place_f64, hone, hone_triad_f64(a, a, b, factor, n))                                \
     X(triad_in_place_f64, OpenBLAS, cblas_daxpy(n, factor, b, 1, a, 1))
 #else
@@ -119,8 +145,8 @@
     SCALE_F64(X) ADD_F32(X) ADD_F64(X) TRIAD_F32(X) TRIAD_F64(X)
 /* clang-format on */
 
-float single;
-double wide;
+_Thread_local float single;
+_Thread_local double wide;
 /* A variable, so that no compiler folds it; -1 keeps data updated in place from overflowing. */
 float factor = -1;
 

@@ -1,12 +1,18 @@
 #!/usr/bin/env python3
 """Tunes, exports, and races the header from a C application against glibc, a -ffast-math loop,
-OpenBLAS, VOLK and (with --likwid) likwid-bench. Needs libopenblas-dev and libvolk2-dev."""
+OpenBLAS, VOLK and (with --likwid) likwid-bench's kernels. Needs libopenblas-dev and libvolk2-dev."""
 
 import argparse
 import os
 import pathlib
 import re
+import subprocess
+import sys
+import time
+from typing import NamedTuple
 
+import cpu_figures
+import likwid
 import matrix
 from matrix import HERE, ROOT, Cell, output_of
 
@@ -17,17 +23,11 @@ TUNED_BYTES = [2200] + [8192 << 2 * step for step in range(8)]
 UNTUNED_BYTES = [3000, 5800, 13_000, 21_000, 45_000, 100_000, 210_000, 700_000, 1_500_000,
                  5_000_000, 12_000_000, 50_000_000, 300_000_000]
 SMALL_TUNED_BYTES, SMALL_UNTUNED_BYTES = [150, 450, 1500], [200, 333, 700, 1100]
-LEAST_SHARED_BYTES = 128 << 10
+ONE_A_LEVEL_BYTES = [13_000, 210_000, 5_000_000, 300_000_000]
+LEAST_SHARED_BYTES, HEADLINE_BYTES = 128 << 10, 8192
 ALL_THREADS = len(os.sched_getaffinity(0))
-
-# likwid-bench takes a second to start, so it joins at one size in each level of memory.
-LIKWID_BYTES = [13_000, 210_000, 5_000_000, 300_000_000]
-LIKWID_KERNELS = {
-    "dot_f32": (2, ["ddot_sp_{isa}"]),
-    "dot_f64": (2, ["ddot_{isa}"]),
-    "triad_f32": (3, ["stream_sp_{isa}_fma", "stream_sp_mem_{isa}_fma"]),
-    "triad_f64": (3, ["stream_{isa}_fma", "stream_mem_{isa}"]),
-}
+# At each tuned size, `tune` and the application take turns for this long.
+REPLAYS_S = 0.5
 
 # Idle OpenMP and OpenBLAS threads must soon stop spinning, or each pool slows the other.
 ENVIRONMENT = {**os.environ, "GOMP_SPINCOUNT": "10000", "OPENBLAS_THREAD_TIMEOUT": "19"}
@@ -37,108 +37,142 @@ if HAS_AVX512:  # OpenBLAS takes a processor newer than itself for a Haswell.
 ENVIRONMENT.pop("OPENBLAS_L2_SIZE", None)
 
 
-def build(folder):
+class Line(NamedTuple):
+    """A line of the plot. The fields after its name are those of a race in race.c."""
+
+    name: str
+    job: str
+    contenders: str = "!(*_team)"
+    threads: int = 1
+    parts: int = 1
+    spacing: int = 0
+    offset: int = 0
+
+
+def build(options):
     """The application gets -O2 alone; only the peer's loops get the compiler's best."""
-    compiler = os.environ.get("CC", "cc")
+    compiler, folder, more = os.environ.get("CC", "cc"), options.folder, []
+    if options.likwid:
+        more = ["-DWITH_LIKWID", likwid.write_assembly(folder, "avx512" if HAS_AVX512 else "avx")]
     output_of(compiler, "-O3", "-march=native", "-ffast-math", "-c", HERE / "plain.c",
               "-o", folder / "plain.o")
-    output_of(compiler, "-O2", "-fopenmp", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{folder}",
-              HERE / "race.c", HERE / "contenders.c", folder / "plain.o", "-lopenblas", "-lvolk",
-              "-o", folder / "race")
+    output_of(compiler, "-O2", "-fopenmp", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{folder}", *more,
+              HERE / "race.c", HERE / "cores.c", HERE / "contenders.c", folder / "plain.o",
+              "-lopenblas", "-lvolk", "-lm", "-o", folder / "race")
 
 
-def race(folder, job, threads, spacing, offset, sizes_bytes):
-    """Gives each contender's time, by array size."""
-    element_bytes = matrix.element_bytes(job)
-    counts = [size // element_bytes for size in sizes_bytes]
-    times_s = {size: {} for size in sizes_bytes}
-    for row in output_of(folder / "race", job, element_bytes, threads, spacing, offset, *counts,
-                         env=ENVIRONMENT).splitlines():
-        count, contender, time_s = row.split(",")
-        times_s[int(count) * element_bytes][contender] = float(time_s)
-    return times_s
-
-
-def likwid_time_s(function, threads, array_bytes, hone_s):
-    """Its best kernel's time for this much data; it rounds sizes, so its rate is scaled."""
-    arrays, names = LIKWID_KERNELS[function]
-    isa = "avx512" if HAS_AVX512 else "avx"
-    rates = []
-    for name in names if array_bytes > 1e6 else names[:1]:
-        report = output_of("likwid-bench", "-t", name.format(isa=isa), "-i", int(0.05 / hone_s) + 3,
-                           "-w", f"N:{arrays * array_bytes}B:{threads}")
-        rates.append(float(re.search(r"MByte/s:\s*(\S+)", report)[1]) * 1e6)
-    return arrays * array_bytes / max(rates)
+def race(application, line, sizes_bytes):
+    """Gives a cell for each size."""
+    element_bytes = matrix.element_bytes(line.job)
+    cells = {size // element_bytes: Cell(line.job.partition("_")[0], line.name, size, {}, highs={})
+             for size in sizes_bytes}
+    print(*line[1:], *cells, file=application.stdin, flush=True)
+    while (row := application.stdout.readline() or sys.exit("the application failed")) != "\n":
+        count, contender, time_s, high = row.split(",")
+        cell = cells[int(count)]
+        if contender == "loads":
+            cell.loads_s = float(time_s)
+        else:
+            cell.times_s[contender], cell.highs[contender] = float(time_s), float(high)
+    return list(cells.values())
 
 
 def tune(options, function):
-    """Gives the winners' times by thread count and size. Only arithmetic is raced with threads."""
+    """Gives the results by thread count and size. Only arithmetic is raced with threads."""
     sizes = TUNED_BYTES if function in TYPED else SMALL_TUNED_BYTES + TUNED_BYTES
-    reported_s = {1: matrix.tune(options, function, sizes, "--device", "cpu", "--threads", 1)}
+    on_cpu = ("--device", "cpu")
+    results = {1: matrix.tune_for_export(options, function, sizes, *on_cpu, "--threads", 1)}
     if function in TYPED and not function.startswith("sum") and ALL_THREADS > 1:
         shared = [size for size in sizes if size >= LEAST_SHARED_BYTES]
-        reported_s[ALL_THREADS] = matrix.tune(options, function, shared, "--device", "cpu")
-    return reported_s
+        results[ALL_THREADS] = matrix.tune_for_export(options, function, shared, *on_cpu)
+    return results
 
 
-def measure(options, function, reported_s, pad):
+def replay_s(options, function, size, result):
+    """The winner's time as `tune` measures it now. Its first figure is from another pace."""
+    is_library = function not in TYPED
+    stand_in = next(finalist for finalist in result["finalists"]
+                    if is_library or not finalist.get("baseline"))
+    config = stand_in["config"]
+    settings = {"pad": 0} if stand_in.get("baseline") else config
+    only = [f"--only={name}={value}" for name, value in settings.items()]
+    for path in options.folder.glob("replay.db*"):
+        path.unlink()
+    again, = matrix.tune_results(options, "replay.db", function, [size], *only, "--max-evals", 1,
+                                 "--device", "cpu", "--threads", result["threads"]).values()
+    time_s = next(each["time_s"] for each in again["finalists"] if each["config"] == config)
+    return time_s * result["best"]["time_s"] / stand_in["time_s"]
+
+
+def beside_tune(options, application, line, size, result):
+    """Times hone's function just before and just after each replay of `tune`."""
+    line = line._replace(spacing=0)
+    alone = line._replace(contenders="hone")
+    is_headline = size == HEADLINE_BYTES and line.job.startswith(("copy", "dot", "sum"))
+    cell = Cell(line.job.partition("_")[0], line.name, size, {})
+    if is_headline:
+        cell, = race(application, line, [size])
+    cell.reported_s, cell.over_tune, cell.over_itself = result["best"]["time_s"], [], []
+    end_s = time.monotonic() + REPLAYS_S
+    while not cell.over_tune or time.monotonic() < end_s:
+        before_s = race(application, alone, [size])[0].times_s["hone"]
+        tuned_s = replay_s(options, line.job, size, result)
+        after_s = race(application, alone, [size])[0].times_s["hone"]
+        cell.over_tune.append(after_s / tuned_s)
+        cell.over_itself.append(after_s / before_s)
+    return cell
+
+
+def lines_of(options, function, threads, pad):
+    """The first lines are one for each thread count that was tuned."""
     kernel, _, element = function.partition("_")
-    sizes = UNTUNED_BYTES if element else SMALL_UNTUNED_BYTES + UNTUNED_BYTES
-    # The line's name, the job, its threads, the gap between arrays, and their offset.
-    lines = [(element or "aligned", function, 1, pad, 0)]
-    if max(reported_s) > 1:
-        lines.append((f"{element}, {ALL_THREADS} threads", function, ALL_THREADS, pad, 0))
+    usual = Line(element or "aligned", function, spacing=pad)
+    lines = [usual]
+    if threads > 1:
+        lines.append(usual._replace(name=f"{element}, {threads} threads", threads=threads,
+                                    contenders="!(loads)"))
+    # likwid-bench's threads never wait for each other, so hone meets it on those terms too.
+    if threads > 1 and options.likwid and kernel in ("dot", "triad"):
+        lines.append(usual._replace(name=f"{element}, a part a thread", threads=threads,
+                                    parts=threads, contenders="@(hone|likwid|likwid_nt)"))
     if not element:
-        lines.append(("odd addresses", function, 1, pad + 6, 1))
+        lines.append(usual._replace(name="odd addresses", spacing=pad + 6, offset=1))
     if element == "f64":
-        lines.append(("f64, 16-byte aligned", function, 1, pad, 16))
+        lines.append(usual._replace(name="f64, 16-byte aligned", offset=16,
+                                    contenders="!(likwid*|loads)"))
     if function in ("scale_f64", "triad_f64"):
-        lines.append(("f64, in place", f"{kernel}_in_place_f64", 1, pad, 0))
+        lines.append(usual._replace(name="f64, in place", job=f"{kernel}_in_place_f64"))
+    return lines
 
-    def race_tuned_sizes():
-        return {(line[0], size): (times_s, tuned_s[size])
-                for line, (threads, tuned_s) in zip(lines, reported_s.items())
-                for size, times_s in race(options.folder, function, threads, 0, 0, tuned_s).items()}
 
-    cells, at_tuned_sizes = [], race_tuned_sizes()
-    for line, job, threads, spacing, offset in lines:
-        for size, times_s in race(options.folder, job, threads, spacing, offset, sizes).items():
-            if options.likwid and job in LIKWID_KERNELS and size in LIKWID_BYTES and not offset:
-                times_s["likwid-bench"] = likwid_time_s(job, threads, size, times_s["hone"])
-            cells.append(Cell(kernel, line, size, times_s))
-    # How well the application agrees with itself bounds how well it can agree with `tune`.
-    for (line, size), (again_s, _) in race_tuned_sizes().items():
-        cells.append(Cell(kernel, line, size, *at_tuned_sizes[line, size], again_s["hone"]))
+def measure(options, function, results, pad):
+    sizes = UNTUNED_BYTES if function in TYPED else SMALL_UNTUNED_BYTES + UNTUNED_BYTES
+    lines, cells = lines_of(options, function, max(results), pad), []
+    command = [options.folder / "race", str(matrix.element_bytes(function)), str(max(sizes))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+                          env=ENVIRONMENT) as application:
+        for line in lines:
+            cells += race(application, line, sizes if line.parts == 1 else ONE_A_LEVEL_BYTES)
+        for line, by_size in zip(lines, results.values()):
+            cells += [beside_tune(options, application, line, size, result)
+                      for size, result in by_size.items()]
     return cells
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     matrix.add_options(parser, ["copy", "fill", *TYPED])
-    parser.add_argument("--likwid", action="store_true", help="also run likwid-bench")
+    parser.add_argument("--likwid", action="store_true", help="also race likwid-bench's kernels")
     options = parser.parse_args()
 
     for function in options.kernels:
-        reported_s = tune(options, function)
+        results = tune(options, function)
         pad = int(re.search(r"_PAD_BYTES (\d+)", matrix.export(options, [function]))[1])
-        build(options.folder)
-        matrix.save(options, function, measure(options, function, reported_s, pad))
+        build(options)
+        matrix.save(options, function, measure(options, function, results, pad))
 
     cells = matrix.load(options)
-    matrix.print_summary(cells)
-    tuned = [cell for cell in cells if cell.reported_s]
-    for name, field in (("what tune reported", "reported_s"), ("a second run", "repeated_s")):
-        near = sum(abs(cell.times_s["hone"] / getattr(cell, field) - 1) <= 0.05 for cell in tuned)
-        print(f"within 5% either way of {name}: {near} of {len(tuned)}")
-    for line, members in matrix.lines_of(cells).items():
-        if line[0] in ("dot", "sum") and line[1] in matrix.ELEMENT_BYTES:
-            ratios = [f"{matrix.size_text(cell.array_bytes)} {cell.ratio('loop'):.2f}"
-                      for cell in members if cell.array_bytes < 1e6]
-            print(f"{', '.join(line)}, over the loop: {', '.join(ratios)}")
-    for cell in cells:
-        if cell.array_bytes == 8192 and cell.panel in ("copy", "dot", "sum"):
-            peer = "glibc" if cell.panel == "copy" else "loop"
-            print(f"{cell.panel}, {cell.line}, 8 KiB: {cell.ratio(peer):.2f}x {peer}")
+    cpu_figures.print_all(cells)
     if options.plot:
         matrix.plot(cells, options.plot, "Exported CPU functions")
 

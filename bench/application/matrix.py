@@ -14,15 +14,21 @@ ELEMENT_BYTES = {"f32": 4, "f64": 8}
 
 @dataclass
 class Cell:
-    """One job at one size. If the size was tuned, `reported_s` is what `hone tune` measured, and
-    `repeated_s` may be hone's time in a second run of the application."""
+    """One job at one size. If the size was tuned, `reported_s` is what `hone tune` measured.
+
+    On a CPU, `highs` has the top of the 95% interval of each peer's ratio, and `loads_s` the time
+    of the loads alone. For each replay of `tune`, `over_tune` has hone's time just after it over
+    the replay's, and `over_itself` the same time over hone's just before."""
 
     panel: str
     line: str
     array_bytes: int
     times_s: dict
     reported_s: float | None = None
-    repeated_s: float | None = None
+    highs: dict | None = None
+    loads_s: float | None = None
+    over_tune: list | None = None
+    over_itself: list | None = None
 
     def best_peer(self):
         return min((name for name in self.times_s if name != "hone"), key=self.times_s.get)
@@ -52,21 +58,30 @@ def element_bytes(function):
     return ELEMENT_BYTES.get(function.rpartition("_")[2], 1)
 
 
-def tune(options, function, sizes_bytes, *more):
-    """Tunes "copy" or "dot_f32" at these array sizes; gives the winners' times by size."""
+def tune_results(options, database, function, sizes_bytes, *more):
+    """Tunes "copy" or "dot_f32" at these array sizes; gives the results that have a winner."""
     kernel, _, element = function.partition("_")
     counts = ",".join(str(size // element_bytes(function)) for size in sizes_bytes)
     problem = [f"type={element}", f"n={counts}"] if element else [f"bytes={counts}"]
-    budget = ["--budget", options.budget] if options.budget else []
     options.folder.mkdir(parents=True, exist_ok=True)
-    print("tuning", function, file=sys.stderr)
-    document = output_of(options.hone, "tune", kernel, *problem, *budget, *more, "--json",
-                         "--db", options.folder / "hone.db")
+    document = output_of(options.hone, "tune", kernel, *problem, *more, "--json",
+                         "--db", options.folder / database)
     return {
-        result["problem"]["n" if element else "bytes"] * element_bytes(function):
-        result["best"]["time_s"]
+        result["problem"]["n" if element else "bytes"] * element_bytes(function): result
         for result in json.loads(document)["results"] if result["best"]
     }
+
+
+def tune_for_export(options, function, sizes_bytes, *more):
+    print("tuning", function, file=sys.stderr)
+    budget = ["--budget", options.budget] if options.budget else []
+    return tune_results(options, "hone.db", function, sizes_bytes, *budget, *more)
+
+
+def tune(options, function, sizes_bytes, *more):
+    """Gives the winners' times by size."""
+    results = tune_for_export(options, function, sizes_bytes, *more)
+    return {size: result["best"]["time_s"] for size, result in results.items()}
 
 
 def export(options, functions):

@@ -1,24 +1,33 @@
-/* race JOB ELEMENT_BYTES THREADS SPACING OFFSET COUNT...
+/* race ELEMENT_BYTES MOST_BYTES
  *
- * Times the job's contenders in turn on the same three arrays, round after round, and prints
- * "count,contender,seconds". Array k starts k * SPACING + OFFSET bytes past a page.
+ * Holds three arrays, and runs a race for each line of its input:
+ *
+ *     JOB NAMES THREADS PARTS SPACING OFFSET COUNT...
+ *
+ * The job's contenders whose names match the pattern run in turn, round after round. Array k starts
+ * k * SPACING + OFFSET bytes past a page. With one part a contender may use the threads; with more,
+ * each thread calls it on a part of its own, and waits for no other. The answer is a row of
+ * "count,contender,seconds,high" for each, and an empty line.
  *
  * A shared machine changes pace from moment to moment. So a size's rounds are spread over the whole
- * run, and a peer's time is the first contender's median times their median ratio within a round.
+ * race, and a peer's time is the first contender's median times their median ratio within a round.
+ * `high` is the top of that ratio's 95% interval.
  */
 #include "base/clock.h"
+#include "base/order.h"
 #include "base/random.h"
 #include "contenders.h"
+#include "cores.h"
 
-#include <cblas.h>
+#include <fnmatch.h>
+#include <math.h>
 #include <omp.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CONTENDERS = 8, ARRAYS = 3, PAGE_BYTES = 4096 };
+enum { MAX_CONTENDERS = 8, MAX_SIZES = 32, ARRAYS = 3, PAGE_BYTES = 4096, LINE_BYTES = 1024 };
 enum { PASSES = 9, MIN_ROUNDS_A_PASS = 2, MAX_ROUNDS_A_PASS = 9 };
 /* After a rival's streaming stores, a last-level cache takes this many calls to hold the data. */
 enum { WARMING_CALLS = 3 };
@@ -34,57 +43,102 @@ struct series {
     double times_s[MAX_CONTENDERS][PASSES * MAX_ROUNDS_A_PASS];
 };
 
-static double time_calls_s(const struct contender *contender, struct work work, long calls)
+struct race {
+    const struct contender *field[MAX_CONTENDERS];
+    struct series all[MAX_SIZES];
+    size_t count, sizes, element_bytes, threads, parts, spacing, offset;
+};
+
+static double time_calls_s(const struct race *race, size_t at, struct work work, long calls)
 {
+    const struct contender *contender = race->field[at];
     double start_s = clock_now_s();
-    contender->run(work, calls);
+    if (race->parts == 1) {
+        contender->run(work, calls);
+    } else {
+#pragma omp parallel
+        contender->run(
+            part_of(work, race->element_bytes, (size_t)omp_get_thread_num(), race->parts), calls);
+    }
     return clock_now_s() - start_s;
 }
 
-static void run_pass(const struct contender *field, size_t count, struct work work,
-                     struct series *series)
+static void run_pass(const struct race *race, struct work work, struct series *series)
 {
     long calls = 1;
-    bool needs_warming = time_calls_s(field, work, calls) < self_warming_s ||
-                         time_calls_s(field, work, calls) < self_warming_s;
-    while (needs_warming && time_calls_s(field, work, calls) < sample_s) calls *= 2;
+    bool needs_warming =
+        time_calls_s(race, 0, work, calls) < self_warming_s ||
+        (series->rounds == 0 && time_calls_s(race, 0, work, calls) < self_warming_s);
+    while (needs_warming && time_calls_s(race, 0, work, calls) < sample_s) calls *= 2;
 
     double deadline_s = clock_now_s() + pass_budget_s;
     for (size_t round = 0;
          round < MIN_ROUNDS_A_PASS || (round < MAX_ROUNDS_A_PASS && clock_now_s() < deadline_s);
          round++, series->rounds++)
-        for (size_t turn = 0; turn < count; turn++) {
-            size_t at = (turn + series->rounds) % count;
+        for (size_t turn = 0; turn < race->count; turn++) {
+            size_t at = (turn + series->rounds) % race->count;
+            if (race->threads > race->parts && race->count > 1) cores_settle();
             /* Untimed calls wake this contender's threads and leave the caches as it does. */
-            if (needs_warming) time_calls_s(&field[at], work, calls + WARMING_CALLS - 1);
+            if (needs_warming) time_calls_s(race, at, work, calls + WARMING_CALLS - 1);
             series->times_s[at][series->rounds] =
-                time_calls_s(&field[at], work, calls) / (double)calls;
+                time_calls_s(race, at, work, calls) / (double)calls;
         }
-}
-
-static int ascending(const void *left, const void *right)
-{
-    double difference = *(const double *)left - *(const double *)right;
-    return (difference > 0) - (difference < 0);
 }
 
 /* Sorts the values. */
 static double median_of(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, order_doubles);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static void print_times(const struct contender *field, size_t count, struct series *series)
+static void print_times(const struct race *race, struct series *series)
 {
-    for (size_t at = 1; at < count; at++)
-        for (size_t round = 0; round < series->rounds; round++)
+    size_t rounds = series->rounds;
+    size_t high = (size_t)ceil((double)rounds / 2 + 0.98 * sqrt((double)rounds)) - 1;
+    for (size_t at = 1; at < race->count; at++)
+        for (size_t round = 0; round < rounds; round++)
             series->times_s[at][round] /= series->times_s[0][round];
-    double first_s = median_of(series->times_s[0], series->rounds);
-    for (size_t at = 0; at < count; at++) {
-        double ratio = at == 0 ? 1 : median_of(series->times_s[at], series->rounds);
-        printf("%zu,%s,%.6g\n", series->n, field[at].name, first_s * ratio);
+    double first_s = median_of(series->times_s[0], rounds);
+    for (size_t at = 0; at < race->count; at++) {
+        double ratio = at == 0 ? 1 : median_of(series->times_s[at], rounds);
+        printf("%zu,%s,%.6g,%.4g\n", series->n, race->field[at]->name, first_s * ratio,
+               at == 0 ? 1 : series->times_s[at][high]);
     }
+}
+
+/* `room_bytes` is from one array to the next, in whole pages. */
+static void run(struct race *race, char *arena, size_t room_bytes)
+{
+    size_t stride = room_bytes + race->spacing;
+    cores_claim((int)race->threads, race->parts > 1 ? 1 : (int)race->threads);
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        char *first = arena + race->offset + pass * pass_shift_bytes;
+        for (struct series *series = race->all; series < race->all + race->sizes; series++)
+            run_pass(race, (struct work){first, first + stride, first + 2 * stride, series->n},
+                     series);
+    }
+    cores_release();
+    for (size_t size = 0; size < race->sizes; size++) print_times(race, &race->all[size]);
+    putchar('\n');
+    fflush(stdout);
+}
+
+static bool read_race(struct race *race, char *line, size_t most_bytes)
+{
+    const char *job = strsep(&line, " ");
+    const char *names = strsep(&line, " ");
+    if (!line) return false;
+    for (const struct contender *at = contenders; at->job && race->count < MAX_CONTENDERS; at++)
+        if (strcmp(at->job, job) == 0 && fnmatch(names, at->name, FNM_EXTMATCH) == 0)
+            race->field[race->count++] = at;
+    race->threads = strtoull(line, &line, 10);
+    race->parts = strtoull(line, &line, 10);
+    race->spacing = strtoull(line, &line, 10);
+    race->offset = strtoull(line, &line, 10);
+    for (size_t n = 0; (n = strtoull(line, &line, 10)) > 0; race->all[race->sizes++].n = n)
+        if (race->sizes == MAX_SIZES || n > most_bytes / race->element_bytes) return false;
+    return race->count > 0 && (race->parts == 1 || race->parts == race->threads);
 }
 
 static void fill_at_random(void *array, size_t count, size_t element_bytes)
@@ -96,71 +150,36 @@ static void fill_at_random(void *array, size_t count, size_t element_bytes)
         char *element = (char *)array + i * element_bytes;
         if (element_bytes == sizeof value) memcpy(element, &value, sizeof value);
         if (element_bytes == sizeof narrow) memcpy(element, &narrow, sizeof narrow);
-        if (element_bytes == 1) *element = (char)(value * 255);
     }
-}
-
-/* Two spinning threads that share a core wait out each other's time slices. OMP_PROC_BIND would
- * act before OpenBLAS starts its threads, and confine them all to the first core. */
-static void pin_team(void)
-{
-    cpu_set_t allowed;
-    sched_getaffinity(0, sizeof allowed, &allowed);
-#pragma omp parallel
-    for (int cpu = 0, rank = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &allowed) && rank++ == omp_get_thread_num()) {
-            cpu_set_t own;
-            CPU_ZERO(&own);
-            CPU_SET(cpu, &own);
-            sched_setaffinity(0, sizeof own, &own);
-        }
 }
 
 int main(int argc, char **argv)
 {
-    const struct contender *field = contenders;
-    while (argc > 6 && field->job && strcmp(field->job, argv[1]) != 0) field++;
-    if (argc <= 6 || !field->job) {
-        fprintf(stderr, "usage: race JOB ELEMENT_BYTES THREADS SPACING OFFSET COUNT...\n");
+    if (argc != 3) {
+        fprintf(stderr, "usage: race ELEMENT_BYTES MOST_BYTES\n");
         return 2;
     }
-    size_t count = 0;
-    while (field[count].job && strcmp(field[count].job, field->job) == 0) count++;
-
-    size_t element_bytes = strtoull(argv[2], NULL, 10);
-    int threads = (int)strtol(argv[3], NULL, 10);
-    size_t spacing = strtoull(argv[4], NULL, 10), offset = strtoull(argv[5], NULL, 10);
-    omp_set_num_threads(threads);
-    openblas_set_num_threads(threads);
-    if (threads > 1) pin_team();
-
-    size_t sizes = (size_t)argc - 6, most_bytes = 0;
-    struct series *all = calloc(sizes, sizeof *all);
-    for (size_t size = 0; all && size < sizes; size++) {
-        all[size].n = strtoull(argv[6 + size], NULL, 10);
-        if (all[size].n * element_bytes > most_bytes) most_bytes = all[size].n * element_bytes;
-    }
-    size_t room_bytes = most_bytes + PASSES * pass_shift_bytes;
-    size_t stride = ((room_bytes + offset) / PAGE_BYTES + 1) * PAGE_BYTES + spacing;
+    size_t element_bytes = strtoull(argv[1], NULL, 10), most_bytes = strtoull(argv[2], NULL, 10);
+    size_t room_bytes = (most_bytes / pass_shift_bytes + PASSES + 1) * pass_shift_bytes;
     /* Its pages are the system's default, as an application's and the tuner's are. */
-    char *arena = aligned_alloc(PAGE_BYTES, (ARRAYS * stride / PAGE_BYTES + 1) * PAGE_BYTES);
-    if (!all || !arena) {
+    char *arena = aligned_alloc(PAGE_BYTES, ARRAYS * room_bytes);
+    if (!arena) {
         perror("race");
-        free(all);
-        free(arena);
         return 1;
     }
+    cores_pin();
+    size_t filled_bytes = element_bytes == sizeof(float) ? sizeof(float) : sizeof(double);
     for (size_t k = 0; k < ARRAYS; k++)
-        fill_at_random(arena + offset + k * stride, room_bytes / element_bytes, element_bytes);
+        fill_at_random(arena + k * room_bytes, room_bytes / filled_bytes, filled_bytes);
 
-    for (size_t pass = 0; pass < PASSES; pass++) {
-        char *first = arena + offset + pass * pass_shift_bytes;
-        for (struct series *series = all; series < all + sizes; series++)
-            run_pass(field, count,
-                     (struct work){first, first + stride, first + 2 * stride, series->n}, series);
+    static struct race race;
+    bool is_valid = true;
+    for (char line[LINE_BYTES]; is_valid && fgets(line, sizeof line, stdin);) {
+        race = (struct race){.element_bytes = element_bytes};
+        is_valid = read_race(&race, line, most_bytes);
+        if (is_valid) run(&race, arena, room_bytes);
     }
-    for (size_t size = 0; size < sizes; size++) print_times(field, count, &all[size]);
-    free(all);
     free(arena);
-    return 0;
+    if (!is_valid) fprintf(stderr, "race: no such race\n");
+    return is_valid ? 0 : 2;
 }
