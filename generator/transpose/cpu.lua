@@ -3,14 +3,13 @@ local Space = require "generator.space"
 local cpu = require "generator.cpu"
 local family = require "generator.family"
 local shares = require "generator.cpu.shares"
+local squares = require "generator.transpose.squares"
 local targets = require "generator.cpu.targets"
 local tiles = require "generator.transpose.tiles"
 
 local SIDES = { 8, 16, 32, 64, 128, 256 }
 -- A larger square does not fit in registers.
 local MOST_LANES = 16
--- The buffer of streamed tiles is on the stack, which for some threads is only 128 KiB.
-local MOST_BUFFER_BYTES = 72 << 10
 
 ---Adds `isa` and `width`. The search takes the newest instruction set, at its two greatest widths.
 ---@param space Space
@@ -37,38 +36,68 @@ end
 ---@return Space, Config[] hints the default first
 local function space_of(job)
   local space, size, caches = Space.new(), job.size, job.device.caches
-  local footprint_bytes, line = 2 * job.rows * job.cols * size, tiles.LINE_BYTES // size
+  local footprint_bytes, line = 2 * job.rows * job.cols * size, squares.LINE_BYTES // size
   local is_near = footprint_bytes <= (caches[2] or caches[1] or 0)
   local is_skinny = math.min(job.rows, job.cols) < MOST_LANES
   local isa, widths = add_vectors(space, job)
   local can_stream = targets[isa].stores.nt ~= nil
-  local sides = size == 1 and { 64, 128, 256 } or { 2 * line, 4 * line, 8 * line }
+  local function side(lines)
+    return math.min(lines * line, SIDES[#SIDES])
+  end
+  local function sides(least_lines, most_lines)
+    local list = {}
+    for _, value in ipairs(SIDES) do
+      list[#list + 1] = value >= side(least_lines) and value <= side(most_lines) and value or nil
+    end
+    return list
+  end
 
-  space:add("tile_rows", SIDES, sides, "rows of src in a tile")
-  space:add("tile_cols", SIDES, is_skinny and { sides[2] } or sides, "columns in a tile")
+  space:add("tile_rows", SIDES, sides(1, 8), "rows of src in a tile")
+  space:add("tile_cols", SIDES, sides(2, 32), "columns in a tile")
+  space:add("order", { "down", "diagonal" }, is_skinny and { "down" },
+    "of a tile's squares; diagonals spread rows a power of two apart over the cache's sets")
   space:add("panel", { 0, 256, 1024 }, job.cols > 1024 and { 0, 1024 } or { 0 },
     "columns of src that are finished before the next; 0 for all")
   space:add("store", can_stream and { "plain", "nt" } or { "plain" }, is_near and { "plain" },
-    "nt gathers a tile in a buffer, and writes it past the caches")
-  space:add("prefetch", { "none", "src", "both" }, (is_near or is_skinny) and { "none" },
+    "nt writes whole lines past the caches")
+  space:add("prefetch", { "none", "src", "both" }, is_near and { "none" },
     "the matrices whose next tile is prefetched")
   local threads = space:add_threads(job.device, footprint_bytes)
   space:require("tile_rows >= %d and tile_cols >= %d", line, line)
-  space:require('store == "plain" or width > 1 and prefetch ~= "both"'
-    .. " and (tile_rows + %d) * tile_cols * %d <= %d", line, size, MOST_BUFFER_BYTES)
+  space:require('store == "plain" or width > 1 and prefetch ~= "both" and tile_cols > %d', line)
+  space:require('order == "down" or width > 1 and tile_rows > %d and tile_cols >= tile_rows',
+    line)
   space:require('width > 1 or prefetch == "none"')
 
-  local streams = can_stream and footprint_bytes > (caches[#caches] or 0) // 2
-  local usual = {
-    isa = isa, width = widths[#widths], tile_rows = sides[2], panel = job.cols > 1024 and 1024 or 0,
-    tile_cols = sides[(is_near or is_skinny) and 2 or 3], store = streams and "nt" or "plain",
-    prefetch = streams and not is_skinny and "src" or "none", threads = threads,
+  local function form(store, tile_lines_down, tile_lines_across, order, prefetch)
+    return {
+      isa = isa, width = widths[#widths], panel = job.cols > 1024 and 1024 or 0, threads = threads,
+      store = store, tile_rows = side(tile_lines_down), tile_cols = side(tile_lines_across),
+      order = is_skinny and "down" or order, prefetch = widths[2] and prefetch or "none",
+    }
+  end
+  local is_ragged = job.rows % line ~= 0
+  local cached = {
+    form("plain", 2, 16, widths[2] and "diagonal" or "down", "none"),
+    form("plain", 4, 16, "down", "none"), form("plain", 4, 16, "diagonal", "none"),
+    form("plain", 8, 16, "down", "none"), form("plain", 2, 2, "down", "src"),
   }
-  return space, family.hints(usual, {
-    {}, { threads = 1 }, { store = "plain", prefetch = is_near and "none" or "both", threads = 1 },
-    { store = streams and "plain" or "nt" }, { panel = 0 }, { tile_rows = sides[3] },
-    { tile_rows = sides[1] }, { tile_cols = sides[2] }, { width = widths[#widths - 1] },
-  })
+  local streamed = {
+    form("nt", is_ragged and 8 or 2, 16, "down", "src"), form("nt", 4, 16, "down", "src"),
+    form("nt", 4, 16, "diagonal", "src"), form("nt", is_ragged and 2 or 8, 16, "down", "src"),
+  }
+  cached[#cached + 1] = form("nt", 4, 16, "diagonal", "none")
+  local first, second = cached, streamed
+  if can_stream and footprint_bytes > (caches[#caches] or 0) // 2 then
+    first, second = streamed, cached
+  end
+  local hints = { first[1], first[2], first[3], second[1], table.unpack(first, 4) }
+  for _, change in ipairs(family.hints(first[1], {
+    { threads = 1 }, { panel = 0 }, { width = widths[#widths - 1] },
+  })) do
+    table.insert(hints, change)
+  end
+  return space, hints
 end
 
 ---@param job TransposeJob

@@ -36,6 +36,8 @@
 ---@field lacks_byte_products? boolean
 ---@field loads table<string, Move> by the value of `load`, but for "plain"
 ---@field stores table<string, Move>
+---@field joins? table<integer, string> by a vector's bytes: loads its two halves, from %1 and %2
+---@field splice? string picks 32-bit lanes of %0 and then %2 by the indices in %1, at full width
 ---@field masked? {load: string, store: string} formats for the bits in an element
 ---@field gather? {text: string, mask: "vector"|"bits"} a format for the index's letter, the
 ---element's letter and its bytes

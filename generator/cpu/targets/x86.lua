@@ -3,6 +3,7 @@ local element = require "generator.element"
 
 local FLOAT_LETTERS = { f32 = "s", f64 = "d" }
 local INTEGER_LETTERS = { [1] = "b", [2] = "w", [4] = "d", [8] = "q" }
+local JOIN_256 = "vbroadcastf128 %1, %0; vinsertf128 $1, %2, %0, %0"
 
 ---@class InstructionSet
 ---@field vector_bytes integer[]
@@ -113,6 +114,7 @@ return {
     repeats = function() end,
     instructions = instructions_of { vector_bytes = { 16, 32 }, is_vex = true, integer_bytes = 4 },
     stores = streaming_stores "vmovntps",
+    joins = { [32] = JOIN_256 },
   },
   {
     name = "avx2",
@@ -135,6 +137,8 @@ return {
     instructions = instructions_of {
       vector_bytes = { 16, 32, 64 }, is_vex = true, integer_bytes = 8, has_fma = true,
     },
+    joins = { [32] = JOIN_256, [64] = "vbroadcastf32x8 %1, %0; vinsertf32x8 $1, %2, %0, %0" },
+    splice = "vpermt2d %2, %1, %0",
     masked = {
       load = "vmovdqu%d (%%1), %%0%%{%%2%%}%%{z%%}",
       store = "vmovdqu%d %%1, (%%0)%%{%%2%%}",
