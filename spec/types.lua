@@ -129,6 +129,8 @@
 ---on a CPU "write-combined"; default the device's own
 ---@field lasting? boolean an input of the first case that the next problem may take over as it is,
 ---if it describes it alike. The workload must have no builder, and its plan no pads.
+---@field digested? boolean an output that must be right bit for bit, in a case that is not racy.
+---Only a digest of the answer is kept, which halves the memory but cannot name a wrong element.
 ---@field node? integer CPU: the NUMA node that holds it
 ---@field rtol? number floats may be off by atol + rtol |expected| + stol (mean |expected|)
 ---@field atol? number

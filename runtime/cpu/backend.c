@@ -20,7 +20,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 enum { CACHE_LINE = 64, OPENMP_RUNTIMES = 4 };
 
@@ -110,8 +109,7 @@ static uint64_t check_one(struct check check)
         write_combined_read(copy, check.actual, bytes);
         check.actual = copy;
     }
-    uint64_t finding =
-        check.kind == CHECK_DIGEST ? XXH3_64bits(check.actual, bytes) : compare_on_host(&check);
+    uint64_t finding = compare_on_host(&check);
     free(copy);
     return finding;
 }

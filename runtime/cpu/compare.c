@@ -5,9 +5,10 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* Whole blocks are passed by quick tests; only a doubtful one is read element by element. */
-enum { BLOCK = 1024 };
+enum { BLOCK = 1024, DIGEST_BLOCK_BYTES = 1 << 16 };
 
 /* Branch-free over a fixed count, so that it is vectorised. NaN and infinity never pass. */
 #define DEFINE_SURELY_CLOSE(name, type, magnitude)                                                 \
@@ -74,8 +75,28 @@ static void compare_share(void *context, size_t first, size_t end)
     }
 }
 
+/* Counts blocks. Each is seeded with its number, so their sum depends on their order. */
+static void digest_share(void *context, size_t first, size_t end)
+{
+    struct comparison *comparison = context;
+    uint64_t sum = 0;
+    for (size_t block = first; block < end; block++) {
+        size_t start = block * DIGEST_BLOCK_BYTES;
+        size_t left = comparison->check->count - start;
+        sum += XXH3_64bits_withSeed((const char *)comparison->check->actual + start,
+                                    left < DIGEST_BLOCK_BYTES ? left : DIGEST_BLOCK_BYTES, block);
+    }
+    comparison->finding += sum;
+}
+
 uint64_t compare_on_host(const struct check *check)
 {
+    if (check->kind == CHECK_DIGEST) {
+        struct comparison digest = {.check = check};
+        team_share((check->count + DIGEST_BLOCK_BYTES - 1) / DIGEST_BLOCK_BYTES, check->count,
+                   digest_share, &digest);
+        return digest.finding;
+    }
     struct comparison comparison = {.check = check, .finding = CHECK_PASSED};
     team_share(check->count, check->count * element_size(check->type), compare_share, &comparison);
     return comparison.finding;

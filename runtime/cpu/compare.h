@@ -3,7 +3,7 @@
 
 #include "runtime/backend.h"
 
-/* The finding of a CHECK_CLOSE or CHECK_BYTE in host memory. */
+/* The finding of a check in host memory. */
 uint64_t compare_on_host(const struct check *check);
 
 #endif

@@ -26,6 +26,7 @@ void buffer_describe(struct buffer *buffer, const json_t *argument, size_t case_
         if (field_is(argument, "role", roles[role])) buffer->role = (enum role)role;
     buffer->count = (size_t)field_integer(argument, "count");
     buffer->bytes = buffer->count * element_size(buffer->type);
+    buffer->is_digested = buffer->role == ROLE_OUTPUT && field_flag(argument, "digested");
     /* All ones is a NaN. Any integer may be the right answer, so that poison differs by case. */
     if (buffer->role == ROLE_OUTPUT)
         buffer->poison =
@@ -48,8 +49,9 @@ double buffer_footprint(const struct buffer *buffer)
 {
     static const int copies[] = {
         [ROLE_INPUT] = 1, [ROLE_OUTPUT] = 2, [ROLE_INOUT] = 3, [ROLE_SCRATCH] = 1};
-    return copies[buffer->role] * ((double)buffer->count * (double)element_size(buffer->type) +
-                                   field_number(buffer->argument, "offset"));
+    return (copies[buffer->role] - buffer->is_digested) *
+           ((double)buffer->count * (double)element_size(buffer->type) +
+            field_number(buffer->argument, "offset"));
 }
 
 static size_t home_of(const struct buffer *buffer)
@@ -191,7 +193,12 @@ static void release_host(struct buffer *buffer)
 bool buffer_seal(struct buffer *buffer, const struct place *place, bool keeps_host,
                  struct error *error)
 {
-    if (buffer->role == ROLE_OUTPUT || buffer->role == ROLE_INOUT) {
+    if (buffer->is_digested) {
+        if (buffer->is_apart &&
+            place->backend->upload(place->device, buffer->device.data, buffer->host.data,
+                                   buffer->bytes, error) != OUTCOME_OK)
+            return false;
+    } else if (buffer->role == ROLE_OUTPUT || buffer->role == ROLE_INOUT) {
         double scaled = field_number(buffer->argument, "stol");
         buffer->atol = field_number(buffer->argument, "atol") +
                        (scaled > 0 ? scaled * mean_magnitude(buffer) : 0);

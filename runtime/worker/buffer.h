@@ -31,9 +31,10 @@ struct buffer {
     bool is_inherited;          /* filled and sent for an earlier stage */
     bool is_apart;              /* variants do not run on the host's copy */
     bool is_guarded;            /* on a GPU, it has MEMORY_GUARDED */
+    bool is_digested;           /* an output that is known by `digest`, and has no `expected` */
     struct region host, device; /* the same unless apart; then `host` lasts until buffer_seal */
     void *pristine, *expected;  /* on the device */
-    uint64_t digest;            /* of an input's region, where it cannot be made read-only */
+    uint64_t digest;            /* of that, or of an input's region that cannot be read-only */
     double atol;
 };
 

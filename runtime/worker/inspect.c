@@ -25,7 +25,7 @@ static void add(struct inspection *inspection, size_t owner, struct check check)
     inspection->checks[inspection->count++] = check;
 }
 
-static enum outcome perform(const struct stage *stage, size_t scenes, bool inputs_only,
+static enum outcome perform(const struct stage *stage, size_t scenes, bool digests_only,
                             struct inspection *inspection, struct error *error)
 {
     size_t buffers = scenes * stage->argument_count;
@@ -42,7 +42,11 @@ static enum outcome perform(const struct stage *stage, size_t scenes, bool input
             add(inspection, i,
                 (struct check){CHECK_DIGEST, .actual = buffer->device.start,
                                .count = buffer->device.size});
-        if (inputs_only || buffer->role == ROLE_INPUT || buffer->role == ROLE_NONE) continue;
+        if (buffer->is_digested)
+            add(inspection, i,
+                (struct check){CHECK_DIGEST, .actual = buffer->device.data,
+                               .count = buffer->bytes});
+        if (digests_only || buffer->role == ROLE_INPUT || buffer->role == ROLE_NONE) continue;
 
         struct reset canaries[2];
         buffer_canaries(buffer, canaries);
@@ -109,7 +113,9 @@ static void describe(const struct stage *stage, size_t owner, const struct check
 {
     const struct buffer *buffer = &stage->scenes->buffers[owner];
     const char *name = field_text(buffer->argument, "name");
-    if (check->kind == CHECK_DIGEST)
+    if (check->kind == CHECK_DIGEST && buffer->is_digested)
+        error_set(error, STATUS_FAILED, "the digest of %s is not that of the right answer", name);
+    else if (check->kind == CHECK_DIGEST)
         error_set(error, STATUS_FAILED, "wrote to the input %s, or just beside it", name);
     else if (check->kind == CHECK_CLOSE)
         describe_element(&stage->place, buffer, index, error);
@@ -132,9 +138,9 @@ enum outcome inspect_scenes(const struct stage *stage, size_t scenes, enum findi
     for (size_t i = 0; outcome == OUTCOME_OK && i < inspection.count; i++) {
         const struct check *check = &inspection.checks[i];
         size_t owner = inspection.owners[i];
-        bool is_input = check->kind == CHECK_DIGEST;
-        uint64_t right = is_input ? stage->scenes->buffers[owner].digest : CHECK_PASSED;
-        enum finding fault = is_input ? FINDING_SPOILED : FINDING_WRONG;
+        const struct buffer *buffer = &stage->scenes->buffers[owner];
+        uint64_t right = check->kind == CHECK_DIGEST ? buffer->digest : CHECK_PASSED;
+        enum finding fault = buffer->role == ROLE_INPUT ? FINDING_SPOILED : FINDING_WRONG;
         if (inspection.findings[i] == right || fault <= *finding) continue;
         *finding = fault;
         describe(stage, owner, check, inspection.findings[i], error);

@@ -11,7 +11,7 @@ enum finding {
     FINDING_SPOILED, /* wrong, and an input has changed, so the stage is of no further use */
 };
 
-/* Once, after stage_seal: notes what the inputs hold. */
+/* Once, after stage_seal: notes what the inputs and the digested outputs hold. */
 bool inspect_remember(struct stage *stage, struct error *error);
 
 /* Inspects the first `scenes` scenes. All but FINDING_RIGHT put the cause in `error`. */

@@ -101,9 +101,28 @@ TEST(whole_fills_reach_both_ends_and_no_further)
     json_decref(fill);
 }
 
+TEST(a_digest_depends_on_every_byte_and_on_its_place)
+{
+    enum { PART = 1 << 16, BYTES = 3 * PART + 5 };
+    char *bytes = memory_new(BYTES, 1);
+    struct check check = {CHECK_DIGEST, .actual = bytes, .count = BYTES};
+    const size_t places[] = {0, PART - 1, PART, 2 * (size_t)PART, BYTES - 1};
+    uint64_t digests[COUNT_OF(places) + 1] = {compare_on_host(&check)};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        bytes[places[i]] = 1;
+        digests[i + 1] = compare_on_host(&check);
+        bytes[places[i]] = 0;
+        for (size_t earlier = 0; earlier <= i; earlier++)
+            assert_true(digests[earlier] != digests[i + 1]);
+    }
+    assert_true(compare_on_host(&check) == digests[0]);
+    free(bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_digest_depends_on_every_byte_and_on_its_place),
         cmocka_unit_test(nan_and_infinity_never_pass_for_a_number),
         cmocka_unit_test(every_half_survives_a_round_trip),
         cmocka_unit_test(the_first_fault_is_found_wherever_it_is_planted),
