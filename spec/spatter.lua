@@ -27,7 +27,7 @@ local NUMBERS = {
 ---@field name string
 ---@field words string[] the problem
 ---@field bytes integer as Spatter counts them
----@field footprint_bytes integer with the copy that the output is compared with
+---@field footprint_bytes integer the output counts half as much again, for its poison and check
 ---@field shown string as verbosity 2 prints it
 
 ---@param value any
@@ -146,7 +146,7 @@ local function configuration_of(problem, name, id)
   return {
     name = name, words = words, shown = "{" .. table.concat(shown, ", ") .. "}",
     bytes = (all.dense and 8 or 16) * all.length * all.count,
-    footprint_bytes = moves.footprint_bytes(all) + 8 * moves.extent(all.dst, all.count, all.wrap),
+    footprint_bytes = moves.footprint_bytes(all) + 4 * moves.extent(all.dst, all.count, all.wrap),
   }
 end
 

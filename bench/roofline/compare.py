@@ -1,5 +1,10 @@
 #!/usr/bin/env python3
-"""Runs builds of mixbench and then `hone roofline --csv` on one device, and compares their CSV."""
+"""Runs builds of mixbench and then `hone roofline --csv` on one device, and compares their CSV.
+
+On a CPU the two sweeps differ in array size and statistic, so bandwidth is then compared apart:
+mixbench's first row and hone's exported function (best_read.c) take turns, each reporting its best
+run on the same number of bytes.
+"""
 import argparse
 import os
 import pathlib
@@ -11,6 +16,9 @@ import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 COLUMNS_A_TYPE = 4
+TYPES = {"Single": "f32", "Double": "f64", "Half": "f16", "Integer": "i32"}
+PINNED = {"OMP_PROC_BIND": "true", **os.environ}
+SIZES_MIB, ROUNDS = (64, 256), 9
 
 
 def sweep(words, **options):
@@ -34,29 +42,66 @@ def peak(points, column):
     return max(point[column] for point in points.values())
 
 
+def first_row(command, size_mib):
+    """mixbench's f32 GB/s with no multiply-adds. Its argument counts 8 MiB."""
+    with subprocess.Popen([*shlex.split(command), str(size_mib // 8)], text=True,
+                          stdout=subprocess.PIPE, env=PINNED) as process:
+        row = next(line for line in process.stdout if line.split(",")[0].strip() == "0")
+        process.terminate()
+    return float(row.split(",")[COLUMNS_A_TYPE])
+
+
+def compare_reads(options, folder):
+    print("\n| array | hone GB/s | mixbench | ratio |\n" + "| --- " * 4 + "|")
+    for size_mib in SIZES_MIB:
+        problem = ["roofline", "type=f32", "iterations=0", f"n={size_mib << 18}",
+                   "--device", "cpu", "--db", f"{folder}/{size_mib}.db"]
+        for words in ([options.hone, "tune", *problem],
+                      [options.hone, "export", *problem, "-o", f"{folder}/tuned.h"],
+                      ["cc", "-O2", "-fopenmp", f"-I{folder}", ROOT / "bench/roofline/best_read.c",
+                       "-lm", "-o", f"{folder}/best_read"]):
+            subprocess.run(words, check=True, capture_output=True)
+        rounds = [(float(subprocess.check_output([f"{folder}/best_read", str(size_mib)],
+                                                 env=PINNED)),
+                   max(first_row(command, size_mib) for command in options.mixbench))
+                  for _ in range(ROUNDS)]
+        own, peer = map(statistics.median, zip(*rounds))
+        ratio = statistics.median(ours / theirs for ours, theirs in rounds)
+        print(f"| {size_mib} MiB | {own:.1f} | {peer:.1f} | {ratio:.2f}× |", flush=True)
+
+
+def compare_sweeps(options, folder):
+    peers = [sweep(shlex.split(command)) for command in options.mixbench]
+    own, own_s = sweep([options.hone, "roofline", "--device", options.device, "--csv",
+                        "--db", options.db or f"{folder}/hone.db"],
+                       env=dict(os.environ, XDG_CACHE_HOME=folder))
+    print(f"seconds: hone {own_s:.1f}, mixbench {min(seconds for _, seconds in peers):.1f}\n")
+    has_rates = options.device != "cpu"
+    titles = ["type", "hone GFLOP/s", "mixbench", *["hone GB/s", "mixbench"] * has_rates, "rows",
+              "least"]
+    print("| " + " | ".join(titles) + " |\n" + "| --- " * len(titles) + "|")
+    for label, points in own.items():
+        best = {row: max(peer[label][row] for peer, _ in peers) for row in points}
+        ratios = [points[row][0] / best[row][0] for row in points]
+        peaks = [f"{peak(side, column):,.0f}" for column in range(1 + has_rates)
+                 for side in (points, best)]
+        print(f"| `{TYPES[label.split()[0]]}` | {' | '.join(peaks)} | "
+              f"{statistics.geometric_mean(ratios):.2f}× | {min(ratios):.2f}× |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mixbench", nargs="+", help="command lines of built programs; each row takes their best")
     parser.add_argument("--device", required=True)
     parser.add_argument("--hone", default=str(ROOT / "build/hone"))
     parser.add_argument("--db", help="default: an empty one")
+    parser.add_argument("--reads-only", action="store_true", help="CPU: leave out the sweeps")
     options = parser.parse_args()
-
-    peers = [sweep(shlex.split(command)) for command in options.mixbench]
     with tempfile.TemporaryDirectory() as folder:
-        own, own_s = sweep([options.hone, "roofline", "--device", options.device, "--csv",
-                            "--db", options.db or f"{folder}/hone.db"],
-                           env=dict(os.environ, XDG_CACHE_HOME=folder))
-    print(f"seconds: hone {own_s:.1f}, mixbench {min(seconds for _, seconds in peers):.1f}")
-    print(f"{'':22}{'peak GFLOP/s':>22}{'peak GB/s':>20}   hone / mixbench over the rows")
-    print(f"{'':22}{'hone':>11}{'mixbench':>11}{'hone':>10}{'mixbench':>10}   mean  least")
-    for label, points in own.items():
-        best = {row: max(peer[label][row] for peer, _ in peers) for row in points}
-        ratios = {row: points[row][0] / best[row][0] for row in points}
-        worst = min(ratios, key=ratios.get)
-        print(f"{label:22}{peak(points, 0):11.0f}{peak(best, 0):11.0f}{peak(points, 1):10.1f}"
-              f"{peak(best, 1):10.1f}   {statistics.geometric_mean(ratios.values()):.2f}  "
-              f"{ratios[worst]:.2f} at {worst}")
+        if not options.reads_only:
+            compare_sweeps(options, folder)
+        if options.device == "cpu":
+            compare_reads(options, folder)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ local MOST_UNROLLED_ENTRIES = 1024
 local DOUBLES = { widest_bytes = 8, integers = false, recent = false }
 local METHODS = { "scalar", "runs", "shuffle", "across", "native", "table" }
 local PLAIN = {
-  isa = "scalar", method = "table", width = 1, unroll = 1, store = "plain", prefetch = 0, threads =
-    1,
+  isa = "scalar", method = "table", width = 1, unroll = 1, store = "plain", prefetch = 0,
+  fetch = "near", threads = 1,
 }
 
 ---Whether a side's entries are whole vectors.
@@ -72,8 +72,7 @@ end
 ---@param width integer
 ---@return boolean
 local function can_stream(all, target, method, width)
-  local move = target.stores.nt
-  return move ~= nil and move.vectors == 1 and width > 1 and is_vectors(all.dst, width, true)
+  return methods.stream_of(target, width) ~= nil and is_vectors(all.dst, width, true)
     and (method ~= "runs" or is_vectors(all.src, width))
 end
 
@@ -108,11 +107,10 @@ local function ranking_of(all, widest)
     return { "runs", "across", "scalar", "shuffle", "native", "table" }
   end
   local sparse = all.src.is_dense and all.dst or all.src
-  local is_close = sparse.reach <= 4 * all.length
+  local shuffles = sparse.reach <= 4 * all.length or all.dst.is_dense
   return {
-    "across", is_close and "shuffle" or "scalar", "runs", is_close and "scalar" or "shuffle",
-      "native",
-    "table",
+    "across", shuffles and "shuffle" or "scalar", "runs", shuffles and "scalar" or "shuffle",
+    "native", "table",
   }
 end
 
@@ -134,17 +132,26 @@ local function hints_of(all, forms, facts)
   end
   for _, method in ipairs(ranking_of(all, widest)) do
     local form = widest[method]
-    local store = form and form.streams and facts.streams and "nt" or "plain"
+    local store = form and form.streams and facts.streams and form.width > 1 and "nt" or "plain"
     bases[#bases + 1] = form and {
       isa = facts.isa, method = method, width = form.width, threads = facts.threads, store = store,
       unroll = all.length <= 16 and method ~= "across" and method ~= "table" and 2 or 1,
       prefetch = facts.prefetches and facts.is_large and store == "plain" and 128 or 0,
+      fetch = "near",
     }
   end
   local function add(base, changes)
     hints[#hints + 1] = base and family.hints(base, { changes })[1]
   end
   add(bases[1], {})
+  if facts.is_large then
+    local scalar = { method = "scalar", width = 1, unroll = 1, store = "nt", prefetch = 0 }
+    add(facts.streams and bases[1] or nil, scalar)
+    add(bases[1], { fetch = "once", prefetch = 128, store = "plain" })
+    add(bases[1], { fetch = "page", prefetch = 128, store = "plain", unroll = 1 })
+    add(bases[1], { prefetch = 0 })
+    add(bases[1], { fetch = "far", prefetch = 32, store = "plain" })
+  end
   add(bases[2], {})
   add(bases[1], { prefetch = 32 })
   add(bases[1], { prefetch = facts.is_large and 0 or 128, store = "plain" })
@@ -167,6 +174,7 @@ function cpu.lower(all, callable, device)
   local space, forms, isa = Space.new(), forms_of(all, device), device.isas[#device.isas]
   local footprint_bytes, cache_bytes = moves.footprint_bytes(all), device.caches[#device.caches]
     or 0
+  local is_large = footprint_bytes > cache_bytes
   local valid, streaming = {}, { 'store == "plain"' }
   for _, form in ipairs(forms) do
     local rule =
@@ -186,6 +194,9 @@ function cpu.lower(all, callable, device)
   space:add("store", { "plain", "nt" }, not streams and { "plain" }, "nt bypasses caches")
   space:require("%s", table.concat(streaming, " or "))
   space:add("prefetch", { 0, 8, 32, 128 }, nil, "lines ahead that the sparse side is prefetched")
+  space:add("fetch", { "near", "far", "once", "page" }, not is_large and { "near" },
+    "into the nearest cache, a farther one, or for one use; page fetches one line a turn")
+  space:require('prefetch > 0 or fetch == "near"')
   local prefetches = all.length <= loops.SHORT_ENTRIES and all.src.delta > 0 and all.dst.delta > 0
   if not prefetches then
     space:require("prefetch == 0")
@@ -195,7 +206,7 @@ function cpu.lower(all, callable, device)
   local threads = space:add_threads(device, 16 * all.length * all.count)
   local hints = hints_of(all, forms, {
     isa = isa, threads = all.dst.delta == 0 and 1 or threads, streams = streams,
-    is_large = footprint_bytes > cache_bytes, prefetches = prefetches,
+    is_large = is_large, prefetches = prefetches,
   })
 
   ---@return CpuArtifact
@@ -205,9 +216,12 @@ function cpu.lower(all, callable, device)
     made.config = config
     return made
   end
-  return family.lowered(space, hints, "loop over a table of indices", function(config)
+  local lowered = family.lowered(space, hints, "loop over a table of indices", function(config)
     return lowering.variant(artifact(config))
-  end, artifact)
+  end, artifact) --[[@as Plan]]
+  -- Memory's pace drifts by more than these differ, so only a paired race can tell them apart.
+  lowered.contrasts = is_large and { "store", "fetch" } or nil
+  return lowered
 end
 
 return cpu

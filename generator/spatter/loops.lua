@@ -14,6 +14,7 @@ local LINE_ELEMENTS, PERIOD = 8, 64
 -- An entry that follows this closely behind another finds its lines in the cache.
 local RECENT_ELEMENTS = 1 << 14
 local WINDOW_ELEMENTS = 4096
+local LOCALITIES = { near = 3, far = 1, once = 0, page = 1 }
 
 ---A longer pattern is not unrolled further, and is a loop if it repeats.
 loops.SHORT_ENTRIES = 256
@@ -74,12 +75,13 @@ local function write_iteration(mover, all, method, src, dst)
   methods.ENTRIES[method](mover, src, dst, first)
 end
 
----Prefetches, `lines` lines ahead, each line that a turn is the first to touch.
+---Prefetches each line that a turn is the first to touch. With `fetch=page` it takes only the
+---first, which starts the walk of the page table and leaves the lines to the hardware.
 ---@param out Writer
 ---@param side Side
 ---@param iterations integer
----@param lines integer
-local function write_prefetches(out, side, iterations, lines)
+---@param config Config
+local function write_prefetches(out, side, iterations, config)
   local reversed, offsets, is_listed = {}, {}, {}
   for j, index in ipairs(side.indices) do
     reversed[j] = side.reach - index
@@ -94,11 +96,11 @@ local function write_prefetches(out, side, iterations, lines)
     end
   end
   local step = iterations * side.delta
-  local ahead = lines * step // math.max(1, math.min(#offsets, step // LINE_ELEMENTS))
-  for _, offset in ipairs(offsets) do
-    out:line("__builtin_prefetch((const void *)((uintptr_t)%s + %d), %d);", side.name,
-      8 * (offset + math.max(step, ahead - ahead % math.max(1, step))), side.name == "dst" and 1
-        or 0)
+  local lines_a_turn = math.max(1, math.min(#offsets, step // LINE_ELEMENTS))
+  local ahead = math.max(1, config.prefetch // lines_a_turn) * step
+  for _, offset in ipairs(config.fetch == "page" and { offsets[1] } or offsets) do
+    out:line("__builtin_prefetch((const void *)((uintptr_t)%s + %d), %d, %d);", side.name,
+      8 * (offset + ahead), side.name == "dst" and 1 or 0, LOCALITIES[config.fetch])
   end
 end
 
@@ -106,13 +108,14 @@ end
 ---@param all Moves
 ---@param method string
 ---@param iterations integer
----@param prefetch integer
-local function write_loop(mover, all, method, iterations, prefetch)
+---@param config? Config says how to prefetch
+local function write_loop(mover, all, method, iterations, config)
   local out, places, dense = mover.out, { src = {}, dst = {} }, all.dense
   out:open("for (; left >= %d; left -= %d)", iterations, iterations)
   for _, side in ipairs { all.src, all.dst } do
-    if prefetch > 0 and not side.is_dense and not (side.name == "dst" and mover.stream) then
-      write_prefetches(out, side, iterations, prefetch)
+    if config and config.prefetch > 0 and not side.is_dense
+      and not (side.name == "dst" and mover.stream) then
+      write_prefetches(out, side, iterations, config)
     end
     for k = 1, iterations do
       places[side.name][k] = {
@@ -165,19 +168,19 @@ local function write_range(out, all, config)
     out:line("%s += %d * %s;", side.name, side.delta, side.is_dense and "(i % wrap)" or "i")
   end
   local iterations = method == "across" and config.width or config.unroll --[[@as integer]]
-  local stream = config.store == "nt" and target.stores.nt or nil
+  local stream = config.store == "nt" and methods.stream_of(target, mover.width) or nil
   if stream then
     out:open("if ((uintptr_t)dst %% %d == 0)", 8 * config.width)
   end
   mover.stream = stream
-  write_loop(mover, all, method, iterations --[[@as integer]], config.prefetch --[[@as integer]])
+  write_loop(mover, all, method, iterations --[[@as integer]], config)
   mover.stream = nil
   if stream then
     out:line('__asm__ __volatile__("%s" : : : "memory");', stream.fence)
     out:close()
   end
   if stream or iterations > 1 then
-    write_loop(mover, all, method == "across" and "runs" or method, 1, 0)
+    write_loop(mover, all, method == "across" and "runs" or method, 1)
   end
   out:close()
   for _, width in ipairs { 1, 2, 4, 8 } do

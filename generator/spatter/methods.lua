@@ -24,6 +24,15 @@ local methods = {}
 local Mover = {}
 Mover.__index = Mover
 
+---The non-temporal store of this many elements, if there is one.
+---@param target Target
+---@param width integer
+---@return Move?
+function methods.stream_of(target, width)
+  local move = (width == 1 and (target.word_stores or {}) or target.stores).nt
+  return move and move.vectors == 1 and move or nil
+end
+
 ---@param out Writer
 ---@param target Target
 ---@param width integer
@@ -69,7 +78,7 @@ function Mover:store(at, value, width)
   local type = self:type(width)
   if self.stream and (width or self.width) == self.width then
     self.out:line('__asm__ __volatile__("%s" : "=m"(*(%s *)(%s)) : "%s"(%s));', self.stream.text,
-      type, at, self.target.register, value)
+      type, at, self.width == 1 and "r" or self.target.register, value)
   else
     self.out:line("*(volatile %s *)(%s) = %s;", type, at, value)
   end
@@ -142,25 +151,43 @@ local function windows_of(place, j, width, is_masked)
   return windows
 end
 
+---A vector with some lanes loaded one by one. With masks, the first fills it and the rest merge.
+---@param mover Mover
+---@param addresses table<integer, string> by lane, from 0
+---@return string
+local function load_lanes(mover, addresses)
+  local masked, items, value = mover.target.masked, {}, nil
+  for lane = 0, mover.width - 1 do
+    local at = addresses[lane]
+    if not masked then
+      items[lane + 1] = at and mover:define(mover:load(at, 1), 1) or 0
+    elseif at and not value then
+      value = mover:build { 0 }
+      mover.out:line('__asm__ __volatile__("%s" : "=v"(%s) : "m"(*(const %s *)(%s)));',
+        masked.spread, value, mover:type(1), at)
+    elseif at then
+      mover.out:line('__asm__ __volatile__("%s" : "+v"(%s)', masked.merge, value)
+      mover.out:line('    : "m"(*(const %s *)(%s)), "Yk"((uint16_t)%d));', mover:type(1), at,
+        1 << lane)
+    end
+  end
+  return value or mover:build(items)
+end
+
 ---@param mover Mover
 ---@param place Entries
 ---@param j integer
 ---@return string
 local function shuffled_load(mover, place, j)
-  local width, singles, value = mover.width, {}, nil
+  local width, singles = mover.width, {}
   local windows = windows_of(place, j, width, false)
   for _, window in ipairs(windows) do
     local lane = window.count == 1 and next(window.lanes)
     if lane then
-      singles[lane + 1] = mover:define(mover:load(address(place, place.indices[j + lane]), 1), 1)
+      singles[lane] = address(place, place.indices[j + lane])
     end
   end
-  if next(singles) then
-    for lane = 1, width do
-      singles[lane] = singles[lane] or 0
-    end
-    value = mover:build(singles)
-  end
+  local value = next(singles) and load_lanes(mover, singles) or nil
   for _, window in ipairs(windows) do
     if window.count > 1 then
       local loaded = mover:define(mover:load(address(place, window.start)))

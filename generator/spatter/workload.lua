@@ -9,6 +9,9 @@ local workload = {}
 -- Up to this many moves, the host can afford to ask of each whether it explains its element.
 local JUDGED_MOVES = 1 << 17
 local SMALL_BYTES = 16 << 20
+-- A larger output is not kept twice, and a larger input grows to a multiple of this, so that a
+-- file's configurations can share it. The small cases name wrong elements and find stray reads.
+local LARGE_ELEMENTS = 8 << 20
 local NEVER = 1 << 62
 
 -- With `wrap` equal to `count`, the result depends on every move.
@@ -42,6 +45,7 @@ local function case_of(all, shape)
     -- All writers then agree, and what is checked is which elements were written.
     case.args[2].fill = { constant = 1 / 3 }
   end
+  case.args[1].digested = not case.racy and case.args[1].count > LARGE_ELEMENTS or nil
   return case
 end
 
@@ -49,6 +53,10 @@ end
 ---@return Case[]
 function workload.cases(all)
   local cases = { case_of(all, all --[[@as table]]) }
+  local src = cases[1].args[2]
+  if src.count > LARGE_ELEMENTS then
+    src.count, src.lasting = src.count + -src.count % LARGE_ELEMENTS, true
+  end
   local function fits(count)
     local bytes = 8 * (moves.extent(all.src, count, count) + moves.extent(all.dst, count, count))
     return bytes <= SMALL_BYTES and count * all.length <= JUDGED_MOVES

@@ -23,7 +23,8 @@ local function write_direct_square(out, tiling)
   local target, line = tiling.target, tiling.config.width --[[@as integer]]
   local type, lanes = scalar.C.types[tiling.type], squares.LINE_BYTES // 4
   out:line(frame.qualifiers("static inline __attribute__((always_inline))", target))
-  out:line("void %s_direct_square(%s *to, size_t to_pitch, const %s *from,", family.ENTRY, type, type)
+  out:line("void %s_direct_square(%s *to, size_t to_pitch, const %s *from,", family.ENTRY, type,
+    type)
   out:line("    size_t from_pitch, %s *above, int splices, int is_first)", type)
   out:open()
   local vectors = Vectors.new(out, target, line, { out = out:fork(), declared = {} })
@@ -87,8 +88,8 @@ local function write_direct(out, tiling)
       ("next + k / %d * from_pitch + k %% %d * %d"):format(lines_a_row, lines_a_row, line)))
   end
   out:line("%s_direct_square(to + c * to_pitch + r, to_pitch,", family.ENTRY)
-  out:line("    from + (r ? second + (ptrdiff_t)((r - %d) * from_pitch) : 0) + c, from_pitch,", line)
-  out:line("    above, splices, r == 0);")
+  out:line("    from + (r ? second + (ptrdiff_t)((r - %d) * from_pitch) : 0) + c,", line)
+  out:line("    from_pitch, above, splices, r == 0);")
   out:close()
   out:close()
   out:close()
@@ -131,7 +132,8 @@ if (down > 1 && rows >= 2 * @line && cols > @line) {
 ---@param out Writer
 ---@param tiling Tiling
 function direct.write_tile(out, tiling)
-  out:block((TILE:gsub("@(%a+)", { line = tiling.config.width, direct = family.ENTRY .. "_direct" })))
+  local words = { line = tiling.config.width, direct = family.ENTRY .. "_direct" }
+  out:block((TILE:gsub("@(%a+)", words)))
 end
 
 return direct

@@ -38,8 +38,8 @@ end
 ---@param pointer "from"|"to"
 ---@param rows integer
 function squares.advance(out, pointer, rows)
-  out:line('%s += %s; __asm__("" : "+r"(%s));', pointer, scalar.affine(pointer .. "_pitch", rows, 0),
-    pointer)
+  out:line("%s += %s;", pointer, scalar.affine(pointer .. "_pitch", rows, 0))
+  out:line('__asm__("" : "+r"(%s));', pointer)
 end
 
 ---Loads a square wider than 16 bytes with its 16-byte pieces transposed. Joining halves of two rows
@@ -60,7 +60,8 @@ local function load_pieces(vectors, type, group)
         out:line("%s %s;", vectors:type(type), name)
         out:line('__asm__("%s" : "=%s"(%s)', vectors.target.joins[lanes // group * LANE_BYTES],
           lanes == 2 * group and "x" or vectors.target.register, name)
-        out:line("    : %s, %s);", place:format "", place:format((" + %d * from_pitch"):format(group)))
+        out:line("    : %s, %s);", place:format "",
+          place:format((" + %d * from_pitch"):format(group)))
         joined[half][row] = { text = name, type = type }
       end
       if row + group + 1 < lanes then
@@ -98,8 +99,8 @@ function squares.columns(vectors, tiling)
     local zipped = {}
     for row = 0, lanes - 1 do
       local first = row // group * group + row % group // 2
-      zipped[row] = vectors:shuffle(("step%d_%d"):format(step, row), rows[first], rows[first + half],
-        pattern(lanes, function(lane)
+      zipped[row] = vectors:shuffle(("step%d_%d"):format(step, row), rows[first],
+        rows[first + half], pattern(lanes, function(lane)
           return lane % 2 * lanes + lane // group * group + row % 2 * half + lane % group // 2
         end))
     end
@@ -121,12 +122,13 @@ function squares.open_function(out, tiling, linkage, suffix, more_parameters)
   out:open()
 end
 
----One square. It reads and writes whole vectors; one of 16 bytes only `height` and `breadth` of them.
+---One square. It moves whole vectors; one of 16 bytes only `height` and `breadth` of them.
 ---@param out Writer
 ---@param tiling Tiling
 ---@param lanes integer
 local function write_square(out, tiling, lanes)
-  squares.open_function(out, tiling, "static inline __attribute__((always_inline))", "square" .. lanes)
+  squares.open_function(out, tiling, "static inline __attribute__((always_inline))",
+    "square" .. lanes)
   local vectors = Vectors.new(out, tiling.target, lanes, { out = out:fork(), declared = {} })
   local columns = squares.columns(vectors, tiling)
   out:line("(void)height;")

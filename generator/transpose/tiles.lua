@@ -39,7 +39,7 @@ local function write_share(out, tiling, parameters)
     local least = is_bounded and 1 or line
     out:line((("const size_t @_lag = @ > tile_@ && @ %% %d == 0 ? (uintptr_t)%s / %d %% %d : 0;")
       :gsub("@", extent)), is_bounded and line or line // 2, pointer, size,
-      is_bounded and math.min(2 * line, config.tile_rows) or line)
+      is_bounded and math.min(2 * line, config.tile_rows --[[@as integer]]) or line)
     out:line((("const size_t %s = @ < %d ? 1 : (@ + @_lag - %d) / tile_@ + 1;"):gsub("@", extent)),
       count, least, least)
   end

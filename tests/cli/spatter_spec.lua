@@ -137,6 +137,16 @@ exec cc "$@"
     assert.equal("wrong", (status_after(edit, "-p0,9 -l500")))
   end)
 
+  it("finds one wrong element in an output that is known by its digest", function()
+    -- No small case has this many iterations.
+    local flags, edit = "-kscatter -p0,9 -d512 -l20000", "/method=scalar/,/HONE_LINKAGE/s/%s/"
+    assert.equal("ok", (status_after(edit:format "src, 0, count,/src, 0, count + 0,", flags)))
+    local status, message =
+      status_after(edit:format "src, 0, count,/src, 0, count - (count == 20000),", flags)
+    assert.equal("wrong", status)
+    assert.matches("the digest of dst", message)
+  end)
+
   it("accepts any writer of an element, and no other value", function()
     -- Both entries write element 4, and these edits change what the later one stores.
     local flags, edit = "-kscatter -p4,7,4 -d8 -l500", "/(dst + 4) =/s/(src + 2)/%s/"

@@ -13,7 +13,7 @@
 #include <strings.h>
 
 /* With no limit given, a configuration gets about this long, and more for large buffers. */
-static const double HOST_S = 1, HOST_S_PER_GB = 4, GPU_S = 0.4, GPU_S_PER_GB = 0.5;
+static const double HOST_S = 1, HOST_S_PER_GB = 3, GPU_S = 0.55, GPU_S_PER_GB = 0.25;
 /* A byte that a call moves costs this share of one that has to be filled and compared. */
 static const double MOVED_WEIGHT = 0.05;
 /* Each configuration overruns a little, and the last must still get its turn. */

@@ -36,9 +36,11 @@
 ---@field lacks_byte_products? boolean
 ---@field loads table<string, Move> by the value of `load`, but for "plain"
 ---@field stores table<string, Move>
+---@field word_stores? table<string, Move> likewise, of 64 bits from a general register
 ---@field joins? table<integer, string> by a vector's bytes: loads its two halves, from %1 and %2
 ---@field splice? string picks 32-bit lanes of %0 and then %2 by the indices in %1, at full width
----@field masked? {load: string, store: string} formats for the bits in an element
+---@field masked? table<"load"|"store"|"spread"|"merge", string> the first two are formats for the
+---bits in an element. `spread` loads 64 bits into every lane, and `merge` into those of a mask.
 ---@field gather? {text: string, mask: "vector"|"bits"} a format for the index's letter, the
 ---element's letter and its bytes
 ---@field scatter? string a format as for `gather`; the operands are mask, base, indices and value

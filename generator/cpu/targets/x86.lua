@@ -95,6 +95,7 @@ return {
     lacks_byte_products = true,
     instructions = instructions_of { vector_bytes = { 16 } },
     stores = streaming_stores "movntps",
+    word_stores = streaming_stores "movnti",
     strings = {
       copy = '__asm__ __volatile__("rep movsb" : "+D"(%s), "+S"(%s), "+c"(%s) : : "memory");',
       fill = '__asm__ __volatile__("rep stosb" : "+D"(%s), "+a"(%s), "+c"(%s) : : "memory");',
@@ -142,6 +143,8 @@ return {
     masked = {
       load = "vmovdqu%d (%%1), %%0%%{%%2%%}%%{z%%}",
       store = "vmovdqu%d %%1, (%%0)%%{%%2%%}",
+      spread = "vpbroadcastq %1, %0",
+      merge = "vpbroadcastq %1, %0%{%2%}",
     },
     gather = { text = "vgather%sp%s (%%2,%%3,%d), %%0%%{%%1%%}", mask = "bits" },
     scatter = "vscatter%sp%s %%3, (%%1,%%2,%d)%%{%%0%%}",

@@ -26,6 +26,21 @@ describe("transpose", function()
     end)
   end
 
+  for type, side in pairs { f32 = 32, f64 = 16 } do
+    it(("is right in small %s tiles, where most are at an edge"):format(type), function()
+      local build, problem, configs = checker.BUILDS.gcc, { type = type }, {}
+      local plan = checker.plan("transpose", build.target, problem)
+      for position, store in ipairs { "plain", "nt" } do
+        configs[position] = trial.sample(plan, {
+          isa = plan.default.isa, width = plan.default.width, tile_rows = side, tile_cols = side,
+          order = "diagonal", store = store,
+        })
+      end
+      local text, names = checker.subjects(plan, configs)
+      assert.equal(SHAPES * #names, checker.run("transpose", build, problem, text, names))
+    end)
+  end
+
   for _, card in ipairs {
     { "cuda", "f32" }, { "cuda", "u8" }, { "hip", "f16", "gfx90a" }, { "hip", "f64", "gfx1030" },
   } do
@@ -61,7 +76,9 @@ describe("transpose", function()
     }.stdout
     assert.matches("vmovntps%s+%%zmm", text)
     assert.matches("sfence", text)
-    assert.equal(32, select(2, text:gsub("vunpck[lh]ps[^\n]*zmm", "")))
+    -- One square goes to the buffer, and one straight to dst.
+    assert.equal(2 * 32, system.count(text, "vunpck[lh]ps[^\n]*zmm"))
+    assert.equal(2 * 16, system.count(text, "vinsertf32x8"))
   end)
 
   it("refuses a shape that no memory holds, and an offset inside an element", function()

@@ -63,6 +63,26 @@ describe("no access is collapsed", function()
     assert.same({ 2, 2 }, { count(text, "vgatherqpd"), count(text, "vscatterqpd") })
   end)
 
+  it("by loads that merge into a vector", function()
+    system.need_tools "x86_64-linux-gnu-gcc"
+    local text = assembly(SIXTEEN .. "delta=0 --target avx512 | method=shuffle width=8 unroll=1")
+    assert.equal(16, count(text, "vpbroadcastq"))
+  end)
+
+  it("by scalar stores past the caches", function()
+    system.need_tools "x86_64-linux-gnu-gcc"
+    local text = assembly "pattern=UNIFORM:16:8:NR kind=scatter --target avx2 \z
+      | method=scalar unroll=1 store=nt prefetch=0"
+    assert.same({ 16, 1 }, { count(text, "movnti"), count(text, "sfence") })
+  end)
+
+  it("and prefetches are of the kind that `fetch` names", function()
+    system.need_tools "x86_64-linux-gnu-gcc"
+    local line = "pattern=UNIFORM:16:8:NR --target avx2 | method=scalar unroll=1 prefetch=32 fetch="
+    assert.equal(16, count(assembly(line .. "once"), "prefetchnta"))
+    assert.equal(1, count(assembly(line .. "page"), "\tprefetch"))
+  end)
+
   it("in PTX", function()
     local gather = assembly(SIXTEEN .. "delta=0 --target cuda | unroll=4 load=nt")
     assert.equal(4, count(gather, "ld%.global%.cs"))
