@@ -7,6 +7,7 @@
 #include "tuner/search/strategy.h"
 
 #include "base/memory.h"
+#include "tuner/search/settings.h"
 #include "tuner/search/surrogate/candidates.h"
 #include "tuner/search/surrogate/fit.h"
 #include "tuner/search/surrogate/shortlist.h"
@@ -26,7 +27,6 @@ _Static_assert(MOST_STUDIED + MOST_PENDING < GAUSSIAN_MOST_POINTS, "a rebuild mu
 
 static const double REBUILD_GROWTH = 1.25;
 static const double FIRST_GOAL = 1.5; /* a good merit, while no result stands out */
-static const double AMBITION = 0.5;   /* added to the goal: a near tie is not worth an evaluation */
 
 struct result {
     size_t index;
@@ -92,7 +92,7 @@ static double find_merits(const double *times_s, size_t count, double *merits)
         size_t twice_rank = 0;
         for (size_t other = 0; other < count; other++)
             twice_rank += (times_s[other] < times_s[row]) + (times_s[other] <= times_s[row]);
-        merits[row] = -sqrt((double)twice_rank);
+        merits[row] = MODEL_SPREADS_LEADERS ? -sqrt((double)twice_rank) : -(double)twice_rank;
         mean += merits[row] / (double)count;
     }
     double variance = 0;
@@ -194,7 +194,7 @@ static size_t propose(struct search *search)
     gaussian_solve(model->studied, merits, pulls);
     for (size_t row = 0; row < model->studied->count; row++)
         tried_pulls[model->tried_rows[row]] = pulls[row];
-    size_t choice = shortlist_choose(model->shortlist, search, tried_pulls, goal + AMBITION);
+    size_t choice = shortlist_choose(model->shortlist, search, tried_pulls, goal + MODEL_AMBITION);
     return choice == SPACE_NONE ? search_draw(search) : choice;
 }
 

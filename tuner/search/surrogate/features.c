@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/order.h"
+#include "tuner/search/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -106,14 +107,13 @@ struct features *features_create(const struct space *space)
         if (count > 1) add_identity(features, parameter, count);
         if (count > 2 && all_numbers(values)) {
             add_order(features, parameter, values);
-            add_alignment(features, parameter, values);
+            if (MODEL_SEES_ALIGNMENT) add_alignment(features, parameter, values);
         }
     }
     features->trend_count = FIRST_PRIOR_TREND;
     features->trends = memory_new(features->trend_count, sizeof *features->trends);
     features->trends[TREND_CONSTANT] = (struct trend){.variance = 1};
-    /* A fixed head start for powers of two, which the coordinates can overrule. */
-    features->trends[TREND_ROUNDNESS] = (struct trend){.mean = 0.5F};
+    features->trends[TREND_ROUNDNESS] = (struct trend){.mean = (float)MODEL_HEAD_START};
     return features;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/order.h"
+#include "tuner/search/settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -100,13 +101,11 @@ static double climb(struct climber *climber, double setting, double usual, doubl
 
 void fit_covariance(struct covariance *covariance, struct gaussian *process, const double *merits)
 {
-    /* Few, because the next fit goes on from here. */
-    enum { STEPS = 3 };
     const struct features *features = covariance->features;
     struct climber *weights = memory_new(features->coordinate_count, sizeof *weights);
     struct climber amplitude = {0};
     struct climber noise = {0};
-    for (int step = 0; step < STEPS; step++) {
+    for (int step = 0; step < MODEL_FIT_STEPS; step++) {
         find_slopes(process, merits, weights, &amplitude, &noise);
         for (size_t i = 0; i < features->coordinate_count; i++)
             covariance->weights[i] =
