@@ -174,6 +174,11 @@ struct digest digest_bytes(const void *bytes, size_t size)
     return digest;
 }
 
+uint64_t digest_number(const char *hex)
+{
+    return XXH3_64bits(hex, strlen(hex));
+}
+
 struct digest digest_json(const json_t *value)
 {
     char *text = field_dump(value);

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *text_format_list(const char *format, va_list arguments)
@@ -46,5 +47,7 @@ struct digest {
 };
 struct digest digest_bytes(const void *bytes, size_t size);
 struct digest digest_json(const json_t *value); /* of field_dump(value) */
+/* 64 bits of a digest's text, where many are kept and only compared. */
+uint64_t digest_number(const char *hex);
 
 #endif

@@ -79,9 +79,14 @@ char *format_value(const json_t *value)
     return memory_checked(text);
 }
 
+char *format_json(const json_t *document)
+{
+    return field_dump_with(document, JSON_INDENT(2) | JSON_REAL_PRECISION(REAL_DIGITS));
+}
+
 void format_print_json(const json_t *document)
 {
-    char *text = field_dump_with(document, JSON_INDENT(2) | JSON_REAL_PRECISION(REAL_DIGITS));
+    char *text = format_json(document);
     puts(text);
     free(text);
 }

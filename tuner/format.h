@@ -19,5 +19,7 @@ char *format_value(const json_t *value) __attribute__((returns_nonnull));
 
 /* Prints the document to standard output, indented. */
 void format_print_json(const json_t *document);
+/* The same as text, for the caller to free. */
+char *format_json(const json_t *document);
 
 #endif

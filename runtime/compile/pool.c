@@ -31,7 +31,7 @@ struct pool {
     char *folder, *scratch;
     int hold;        /* on the folder */
     json_t *queue;   /* jobs: {key, code, arch, kin}; those of equal `kin` may share a unit */
-    json_t *results; /* by key; null while pending */
+    json_t *results; /* by key: null while pending, or a failure; what compiled is dropped */
     double member_s; /* what one member of a unit has lately taken */
     size_t added_bytes;
 };
@@ -88,14 +88,13 @@ struct digest pool_submit(struct pool *pool, json_t *code, const json_t *device)
                                  field_text(device, "arch"), field_text(device, "machine"));
     struct digest key = digest_json(identity);
     json_decref(identity);
-    const json_t *known = json_object_get(pool->results, key.hex);
-    if (known && !json_is_true(known)) return key;
+    if (json_object_get(pool->results, key.hex)) return key;
 
     struct cache_entry entry;
     bool cached = cache_read(pool->folder, key.hex, &entry);
     cache_entry_clear(&entry);
-    json_object_set_new(pool->results, key.hex, cached ? json_true() : json_null());
     if (cached) return key;
+    json_object_set_new(pool->results, key.hex, json_null());
 
     json_t *job =
         json_pack("{ss sO ss}", "key", key.hex, "code", code, "arch", field_text(device, "arch"));
@@ -111,6 +110,7 @@ struct digest pool_submit(struct pool *pool, json_t *code, const json_t *device)
 const json_t *pool_result(const struct pool *pool, const char *key)
 {
     const json_t *result = json_object_get(pool->results, key);
+    if (!result) return json_true();
     return json_is_null(result) ? NULL : result;
 }
 
@@ -268,7 +268,9 @@ static void settle(struct pool *pool, const struct slot *slot, json_t *result)
     bool mixed = is_mixed(slot->jobs);
     for (size_t i = count; i-- > 0;) {
         json_t *job = json_array_get(slot->jobs, i);
-        if (json_is_true(result) || count == 1) {
+        if (json_is_true(result)) {
+            json_object_del(pool->results, field_text(job, "key"));
+        } else if (count == 1) {
             json_object_set(pool->results, field_text(job, "key"), result);
         } else {
             if (mixed)

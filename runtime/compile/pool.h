@@ -23,7 +23,8 @@ bool pool_warm(struct pool *pool, const char *backend, struct error *error);
 struct digest pool_submit(struct pool *pool, json_t *code, const json_t *device);
 
 /* NULL while the code waits or compiles; then JSON true, or a failure: {"message"}, with
- * "limit_s" if the compiler hung and "transient" if the fault was the machine's. Borrowed. */
+ * "limit_s" if the compiler hung and "transient" if the fault was the machine's. Borrowed.
+ * The key must have been submitted since the last pool_abandon. */
 const json_t *pool_result(const struct pool *pool, const char *key);
 
 bool pool_is_idle(const struct pool *pool);

@@ -15,10 +15,16 @@
 
 enum { MODULES_KEPT = 2, SIGNAL_STACK_BYTES = 1 << 16 };
 
+struct timed {
+    uint64_t identity;
+    double time_s;
+};
+
 struct worker {
     struct court court;
     struct modules variants, support, host; /* `host` holds the driver and the reference */
-    json_t *timed;                          /* measurements on this stage, by identity */
+    struct timed *timed;                    /* on this stage */
+    size_t timed_count;
 };
 
 static const struct court *watched_court;
@@ -38,7 +44,6 @@ struct worker *worker_create(struct pulse *pulse)
 {
     struct worker *worker = memory_new(1, sizeof *worker);
     worker->court = (struct court){.modules = &worker->variants, .pulse = pulse};
-    worker->timed = json_object();
     watched_court = &worker->court;
     static char signal_stack[SIGNAL_STACK_BYTES];
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
@@ -116,7 +121,7 @@ static json_t *serve_stage(struct worker *worker, json_t *request, struct error 
 {
     struct court *court = &worker->court;
     modules_trim(&worker->host, 0);
-    json_object_clear(worker->timed);
+    worker->timed_count = 0;
     court->cold = field_flag(request, "cold");
     court->stage = stage_create(&worker->variants.place, json_object_get(request, "workload"),
                                 court->stage, error);
@@ -176,12 +181,18 @@ static json_t *failure(const struct court *court, struct error *error)
                      "spoiled", court->spoiled);
 }
 
+static json_t *success(double time_s, const struct digest *identity)
+{
+    return json_pack("{ss sf ss}", "status", "ok", "time_s", time_s, "identity", identity->hex);
+}
+
 /* Timing is skipped for code that has been timed; verifying never is. */
 static json_t *time_trial(struct worker *worker, struct trial *trial, double best_s)
 {
     struct digest identity = trial_identity(trial);
-    json_t *known = json_object_get(worker->timed, identity.hex);
-    if (known) return json_copy(known);
+    uint64_t number = digest_number(identity.hex);
+    for (size_t i = 0; i < worker->timed_count; i++)
+        if (worker->timed[i].identity == number) return success(worker->timed[i].time_s, &identity);
 
     struct field field = {&worker->court, {trial}};
     struct heat heat;
@@ -189,9 +200,9 @@ static json_t *time_trial(struct worker *worker, struct trial *trial, double bes
     json_t *samples = json_array();
     for (size_t i = 0; i < heat.count; i++)
         json_array_append_new(samples, json_real(heat.samples_s[i]));
-    json_t *measurement =
-        json_pack("{ss sf ss}", "status", "ok", "time_s", heat.time_s, "identity", identity.hex);
-    json_object_set_new(worker->timed, identity.hex, json_copy(measurement));
+    worker->timed = memory_resize(worker->timed, worker->timed_count + 1, sizeof *worker->timed);
+    worker->timed[worker->timed_count++] = (struct timed){number, heat.time_s};
+    json_t *measurement = success(heat.time_s, &identity);
     json_object_set_new(measurement, "samples_s", samples);
     return measurement;
 }

@@ -1,6 +1,7 @@
 /* `hone roofline`: a row for each intensity and a group of columns for each type, as in mixbench.
  */
 #include "tuner/roofline.h"
+#include "tuner/results/json.h"
 
 #include "base/field.h"
 #include "base/memory.h"
@@ -145,7 +146,7 @@ static bool run(const json_t *options, struct error *error)
     const json_t *ceilings = json_object_get(document, "ceilings");
     bool has_rows = json_array_size(results) > 0;
     if (field_flag(options, "json")) {
-        if (ceilings || run_has_output(results, options)) format_print_json(document);
+        if (ceilings || run_has_output(results, options)) results_print_json(document);
     } else if (field_flag(options, "csv")) {
         if (has_rows) print_csv(results);
     } else {

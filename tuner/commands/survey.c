@@ -5,6 +5,8 @@
 #include "runtime/interrupt.h"
 #include "tuner/command.h"
 #include "tuner/format.h"
+#include "tuner/results/json.h"
+#include "tuner/results/roll.h"
 #include "tuner/survey/page.h"
 #include "tuner/tune/run.h"
 
@@ -42,14 +44,16 @@ static void note(struct survey *survey, const json_t *job, const char *status, c
                                       reason ? text_printable(reason) : NULL));
 }
 
+static void count_if_new(const json_t *measurement, void *count)
+{
+    *(json_int_t *)count += !field_flag(measurement, "cached");
+}
+
 static json_int_t count_measured(const json_t *results)
 {
     json_int_t count = 0;
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *variants = json_object_get(json_array_get(results, i), "variants");
-        for (size_t k = 0; k < json_array_size(variants); k++)
-            count += !field_flag(json_array_get(variants, k), "cached");
-    }
+    for (size_t i = 0; i < json_array_size(results); i++)
+        roll_unpack(json_object_get(json_array_get(results, i), "variants"), count_if_new, &count);
     return count;
 }
 
@@ -147,7 +151,7 @@ static bool print(struct survey *survey, json_t *levels, struct error *error)
                   "measured", survey->measured, "levels", levels, "ceilings", ceilings, "kernels",
                   kernels, "results", survey->results);
     if (field_flag(run->options, "json"))
-        format_print_json(document);
+        results_print_json(document);
     else
         survey_print(document);
     json_decref(document);

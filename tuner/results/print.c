@@ -8,6 +8,7 @@
 #include "tuner/format.h"
 #include "tuner/results/cells.h"
 #include "tuner/results/csv.h"
+#include "tuner/results/json.h"
 #include "tuner/table.h"
 
 #include <stdio.h>
@@ -255,7 +256,7 @@ void results_print(const json_t *document, const json_t *options)
 {
     const json_t *results = json_object_get(document, "results");
     if (field_flag(options, "json")) {
-        format_print_json(document);
+        results_print_json(document);
     } else if (field_flag(options, "csv")) {
         results_print_csv(results, field_flag(options, "all"));
     } else {

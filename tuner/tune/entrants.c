@@ -1,5 +1,6 @@
 #include "tuner/tune/entrants.h"
 
+#include "base/memory.h"
 #include "base/order.h"
 
 #include <math.h>
@@ -14,42 +15,50 @@ static const struct format {
 static const double CALLS_EACH = 20; /* five rounds, each with calls to warm up */
 static const double FAR_BEHIND = 1.5;
 
-static void enter(struct entry_list *list, const struct study *study, json_t *measurement)
+static void enter(struct entry_list *list, const struct study *study, const struct mark *mark)
 {
-    if (!field_is(measurement, "status", "ok") || list->count == RACE_MOST_RUNNERS) return;
+    if (!mark || !mark->is_ok || list->count == RACE_MOST_RUNNERS) return;
     for (size_t i = 0; i < list->count; i++)
-        if (list->entrants[i].measurement == measurement) return;
-    json_t *config = json_object_get(measurement, "config");
+        if (list->entrants[i].mark == mark) return;
+    json_t *config = roll_config(&study->roll, mark);
+    json_array_append_new(study->entered, config);
     list->entrants[list->count++] = (struct entrant){
-        .measurement = measurement,
+        .mark = mark,
         .config = config,
         .index = space_find(study->space, config),
-        .time_s = field_number(measurement, "time_s"),
+        .time_s = mark->time_s,
     };
 }
 
-static int by_time(const json_t *left, const json_t *right)
+static int by_time(const void *left, const void *right)
 {
-    return ORDER_OF(field_number(left, "time_s"), field_number(right, "time_s"));
+    return ORDER_OF((*(const struct mark *const *)left)->time_s,
+                    (*(const struct mark *const *)right)->time_s);
 }
 
-static bool has_twin(const struct entry_list *list, const json_t *measurement)
+static bool has_twin(const struct entry_list *list, const struct mark *mark)
 {
-    const json_t *identity = json_object_get(measurement, "identity");
-    for (size_t i = 0; i < list->count; i++)
-        if (json_equal(identity, json_object_get(list->entrants[i].measurement, "identity")))
-            return true;
+    for (size_t i = 0; mark->identity && i < list->count; i++)
+        if (list->entrants[i].mark->identity == mark->identity) return true;
     return false;
+}
+
+static bool is_serial(const struct study *study, const struct mark *mark)
+{
+    json_t *config = roll_config(&study->roll, mark);
+    bool serial = field_integer(config, "threads") <= 1;
+    json_decref(config);
+    return serial;
 }
 
 /* The best of each kind that the plan contrasts, on one thread and on several. */
 static void enter_champions(struct entry_list *list, const struct study *study,
-                            json_t *const *ranking, size_t count)
+                            const struct mark *const *ranking, size_t count)
 {
     const json_t *contrasts = json_object_get(study->plan, "contrasts");
     json_t *seen = json_object();
     for (size_t i = 0; contrasts && i < count; i++) {
-        const json_t *config = json_object_get(ranking[i], "config");
+        json_t *config = roll_config(&study->roll, ranking[i]);
         json_t *kind = json_pack("[b]", field_integer(config, "threads") > 1);
         for (size_t k = 0; k < json_array_size(contrasts); k++)
             json_array_append(
@@ -57,6 +66,7 @@ static void enter_champions(struct entry_list *list, const struct study *study,
         char *key = field_dump(kind);
         if (!json_object_get(seen, key)) enter(list, study, ranking[i]);
         json_object_set_new(seen, key, kind);
+        json_decref(config);
         free(key);
     }
     json_decref(seen);
@@ -64,32 +74,31 @@ static void enter_champions(struct entry_list *list, const struct study *study,
 
 static void enter_leaders(struct entry_list *list, const struct study *study, double allowance_s)
 {
-    json_t *correct = json_array();
-    for (size_t i = 0; i < json_array_size(study->variants); i++) {
-        json_t *measurement = json_array_get(study->variants, i);
-        if (field_is(measurement, "status", "ok") &&
-            !field_flag(json_object_get(measurement, "config"), "baseline"))
-            json_array_append(correct, measurement);
+    const struct roll *roll = &study->roll;
+    const struct mark **ranking = memory_new(roll->reported_count, sizeof(struct mark *));
+    size_t count = 0;
+    /* The only stray that is reported is a baseline. */
+    for (size_t i = 0; i < roll->reported_count; i++) {
+        const struct mark *mark = &roll->marks[roll->reported[i]];
+        if (mark->is_ok && mark->index != MARK_STRAY) ranking[count++] = mark;
     }
-    size_t count = json_array_size(correct);
-    json_t **ranking = field_sorted(correct, by_time);
+    qsort((void *)ranking, count, sizeof(struct mark *), by_time);
     enter_champions(list, study, ranking, count);
 
-    double best_s = count ? field_number(ranking[0], "time_s") : 0;
+    double best_s = count ? ranking[0]->time_s : 0;
     const struct format *format = study_on_host(study) ? &on_host : &on_gpu;
     double places = fmax(2, fmin((double)format->leaders, allowance_s / (CALLS_EACH * best_s)));
     /* Where the leaders are threaded, the best on one thread are wanted too. */
     double serial_places = study_is_generated(study) ? ceil(places / 6) : 0;
     for (size_t i = 0; i < count; i++) {
-        bool leads = places >= 1 && field_number(ranking[i], "time_s") <= best_s * format->reach;
-        bool serial = field_integer(json_object_get(ranking[i], "config"), "threads") <= 1;
+        bool leads = places >= 1 && ranking[i]->time_s <= best_s * format->reach;
+        bool serial = is_serial(study, ranking[i]);
         if ((!leads && !(serial && serial_places >= 1)) || has_twin(list, ranking[i])) continue;
         enter(list, study, ranking[i]);
         places--;
         serial_places -= serial;
     }
-    free(ranking);
-    json_decref(correct);
+    free((void *)ranking);
 }
 
 /* Ties go to the earliest: the baseline, then the configuration with the simplest values. */
@@ -104,9 +113,10 @@ static int by_simplicity(const void *left, const void *right)
 void entrants_draw_up(struct entry_list *list, const struct study *study, double allowance_s)
 {
     list->count = 0;
-    enter(list, study, study_known(study, study_baseline(study)));
+    json_array_clear(study->entered);
+    enter(list, study, roll_find(&study->roll, study_baseline(study)));
     for (size_t i = 0; i < json_array_size(study->invited); i++)
-        enter(list, study, study_known(study, json_array_get(study->invited, i)));
+        enter(list, study, roll_find(&study->roll, json_array_get(study->invited, i)));
     enter_leaders(list, study, allowance_s);
     qsort(list->entrants, list->count, sizeof *list->entrants, by_simplicity);
 

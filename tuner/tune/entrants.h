@@ -6,7 +6,8 @@
 #include "tuner/tune/study.h"
 
 struct entrant {
-    json_t *measurement, *config;
+    const struct mark *mark;
+    json_t *config;
     size_t index; /* in the space */
     double time_s;
     bool raced;

@@ -17,7 +17,7 @@ enum {
     LEAST_WINDOW = 8,
     MODEL_WINDOW = 48,
     BLIND_WINDOW = 512,
-    HOST_BATCH_EACH = 8, /* configurations for each compiler, however long they take */
+    HOST_BATCH_EACH = 8,       /* configurations for each compiler, however long they take */
     GENERATED_BATCH_EACH = 64, /* the same of hone's own, which are known to compile quickly */
     PRIORS = 4,
 };
@@ -87,8 +87,12 @@ static bool try_config(struct exploration *walk, json_t *config, struct error *e
         walk->tried++;
         search_claim(walk->search, index);
     }
-    json_t *known = fresh ? study_known(study, config) : NULL;
-    if (known) hear(walk, known);
+    const struct mark *known = fresh ? roll_find(&study->roll, config) : NULL;
+    if (known) {
+        json_t *measurement = roll_measurement(&study->roll, known);
+        hear(walk, measurement);
+        json_decref(measurement);
+    }
     bool sound =
         !fresh || known || study->is_repeat || crew_assign(study, walk->seat, config, error);
     json_decref(config);
@@ -101,13 +105,9 @@ static bool take_stock(struct exploration *walk, struct error *error)
     struct study *study = walk->study;
     bool sound = try_config(walk, json_incref(study_baseline(study)), error);
     if (!walk->learns && walk->most < study->space->count) return sound;
-    const char *key = NULL;
-    json_t *measurement = NULL;
-    json_object_foreach (study->known, key, measurement) {
-        json_t *config = json_object_get(measurement, "config");
-        if (sound && space_find(study->space, config) != SPACE_NONE)
-            sound = try_config(walk, json_incref(config), error);
-    }
+    for (size_t i = 0; sound && i < study->roll.count; i++)
+        if (study->roll.marks[i].index != MARK_STRAY)
+            sound = try_config(walk, space_config(study->space, study->roll.marks[i].index), error);
     return sound;
 }
 
@@ -191,7 +191,7 @@ static size_t window(const struct exploration *walk, double left_s)
 static double stop_s(const struct exploration *walk)
 {
     const struct study *study = walk->study;
-    if (!study->best || (walk->heard < 2 && json_array_size(study->variants) < 2))
+    if (!study->best || (walk->heard < 2 && study->roll.reported_count < 2))
         return study->run->stop_s;
     return walk->end_s - final_share_s(study, walk->end_s - walk->started_s);
 }
@@ -204,14 +204,15 @@ static bool hear_next(struct exploration *walk, double until_s, struct error *er
     double before_s = field_number(run->ledger.accounts, "measure_s");
     if (!study_wait(study, until_s, &reply, error)) return false;
     if (!reply) return true;
-    json_t *measurement = study_accept(study, reply);
-    hear(walk, measurement);
+    study_accept(study, reply);
+    hear(walk, reply);
     walk->heard++;
-    if (study->best == measurement)
+    if (study->best == reply)
         study->variant_cost_s = field_number(run->ledger.accounts, "measure_s") - before_s;
+    json_decref(reply);
 
     double spent = (lab_clock_s(run->lab) - walk->started_s) / (walk->end_s - walk->started_s);
-    size_t reported = json_array_size(study->variants);
+    size_t reported = study->roll.reported_count;
     progress_draw(&run->progress, fmax(spent, (double)reported / (double)walk->most), reported,
                   study->best);
     return true;

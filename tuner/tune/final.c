@@ -73,10 +73,7 @@ static json_t *describe(const struct study *study, const struct entrant *entrant
     if (!field_flag(finalist, "tied")) json_object_del(finalist, "tied");
     if (json_equal(entrant->config, study_baseline(study)))
         json_object_set_new(finalist, "baseline", json_true());
-    bool reported = false;
-    for (size_t i = 0; !reported && i < json_array_size(study->variants); i++)
-        reported = json_array_get(study->variants, i) == entrant->measurement;
-    if (!reported) json_object_set_new(finalist, "guest", json_true());
+    if (!entrant->mark->is_reported) json_object_set_new(finalist, "guest", json_true());
     if (json_is_object(artifact)) json_object_set(finalist, "artifact", artifact);
 
     json_decref(variant);
@@ -166,7 +163,7 @@ static bool race_entrants(struct study *study, struct entry_list *list, struct e
         if (json_object_get(*reply, "status")) {
             /* A finalist that fails now was never right. The final is held again without it. */
             json_object_set(*reply, "config", runners[field_integer(*reply, "runner")]->config);
-            study_accept(study, json_incref(*reply));
+            study_accept(study, *reply);
             continue;
         }
         if (field_flag(*reply, "settled") && !is_overtaken(list, *reply)) return true;
@@ -208,7 +205,7 @@ static bool hold(struct study *study, double end_s, struct error *error)
 bool final_hold(struct study *study, double end_s, struct error *error)
 {
     bool sound = true;
-    while (sound && !study->verdict && !interrupt_caught() && json_array_size(study->variants) > 0)
+    while (sound && !study->verdict && !interrupt_caught() && study->roll.reported_count > 0)
         sound = hold(study, end_s, error);
     return sound;
 }

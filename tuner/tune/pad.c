@@ -82,7 +82,7 @@ bool pad_sweep(struct study *study, double wanted_s, double end_s, struct error 
                             summarise(pads, standings, field_number(winner, "time_s")));
     if (json_object_get(reply, "status")) {
         json_object_set(reply, "config", config);
-        study_accept(study, json_incref(reply));
+        study_accept(study, reply);
         json_decref(study->verdict);
         study->verdict = NULL;
     }

@@ -166,7 +166,7 @@ static bool tune(struct study *study, const struct study *previous, double end_s
     bool sound = true;
     if (study->verdict) {
         sound = explore_recall(study, error);
-    } else if (lab_clock_s(run->lab) >= run->stop_s && json_object_size(study->known) == 0) {
+    } else if (lab_clock_s(run->lab) >= run->stop_s && study->roll.count == 0) {
         return true;
     } else {
         sound = study_begin(study, error) && explore(study, previous, &end_s, error) &&
@@ -185,13 +185,16 @@ static void explain_no_winner(const struct study *study, struct error *error)
 {
     char *problem = format_value(json_object_get(study->record, "problem"));
     const char *named = *problem ? problem : field_text(study->record, "kernel");
-    const json_t *first = json_array_get(study->variants, 0);
+    const struct roll *roll = &study->roll;
+    json_t *first =
+        roll->reported_count ? roll_measurement(roll, &roll->marks[roll->reported[0]]) : NULL;
     if (first)
         error_set(error, STATUS_FAILED, "no variant is correct for %s; the first was %s: %s", named,
                   field_text(first, "status"), field_text(first, "message"));
     else
         error_set(error, STATUS_FAILED, "the budget ended before anything was measured for %s",
                   named);
+    json_decref(first);
     free(problem);
 }
 
@@ -213,7 +216,7 @@ static bool tune_all(struct run *run, struct study *studies, size_t count, json_
         bool sound = tune(study, i ? study - 1 : NULL, now_s + (end_s - now_s) * share, error);
         progress_clear(&run->progress);
 
-        bool measured = json_array_size(study->variants) > 0;
+        bool measured = study->roll.reported_count > 0;
         json_t *result = study_result(study);
         if (measured) json_array_append(results, result);
         bool lost = json_is_null(json_object_get(result, "best")) &&

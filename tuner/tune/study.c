@@ -44,8 +44,7 @@ static json_t *build_record(const struct study *study, json_t *problem)
 
 bool study_plan(struct study *study, struct run *run, json_t *problem, struct error *error)
 {
-    *study = (struct study){
-        .run = run, .known = json_object(), .variants = json_array(), .invited = json_array()};
+    *study = (struct study){.run = run, .invited = json_array(), .entered = json_array()};
     study->plan = script_call(run->script, "plan",
                               json_pack("{sO sO sO}", "spec", json_object_get(run->spec, "handle"),
                                         "problem", problem, "device", lab_device(run->lab)),
@@ -82,6 +81,7 @@ bool study_enumerate(struct study *study, struct error *error)
     if (study->space) return true;
     study->space = study_space(study, json_object_get(options, "only"), &study->first, error);
     if (!study->space) return false;
+    roll_open(&study->roll, study->space);
 
     json_t *scope =
         json_pack("{sO ss}", "parameters", study->space->parameters, "codes",
@@ -108,16 +108,7 @@ static void let_stand(struct study *study, json_t *measurement, bool cached)
     static const char *const unreported[] = {"samples_s", "merged", "transient", "runner"};
     for (size_t i = 0; i < COUNT_OF(unreported); i++) json_object_del(measurement, unreported[i]);
     json_object_set_new(measurement, "cached", json_boolean(cached));
-    char *key = field_dump(json_object_get(measurement, "config"));
-    json_t *earlier = json_object_get(study->known, key);
-    if (earlier) {
-        /* In place, since it may be among those reported. */
-        json_object_clear(earlier);
-        json_object_update(earlier, measurement);
-    } else {
-        json_object_set(study->known, key, measurement);
-    }
-    free(key);
+    roll_put(&study->roll, measurement);
 }
 
 bool study_recall(struct study *study, struct error *error)
@@ -198,12 +189,13 @@ void study_clear(struct study *study)
     struct error ignored;
     if (study->plan)
         json_decref(script_call(study->run->script, "close", handle_of(study), &ignored));
+    roll_clear(&study->roll);
     space_destroy(study->space);
     json_decref(study->plan);
     json_decref(study->record);
     json_decref(study->first);
-    json_decref(study->known);
-    json_decref(study->variants);
+    json_decref(study->best);
+    json_decref(study->entered);
     json_decref(study->invited);
     json_decref(study->verdict);
     *study = (struct study){0};
@@ -236,15 +228,7 @@ json_t *study_ask(const struct study *study, const char *function, json_t *confi
     return reply;
 }
 
-json_t *study_known(const struct study *study, const json_t *config)
-{
-    char *key = field_dump(config);
-    json_t *measurement = json_object_get(study->known, key);
-    free(key);
-    return measurement;
-}
-
-json_t *study_accept(struct study *study, json_t *measurement)
+void study_accept(struct study *study, json_t *measurement)
 {
     double time_s = field_number(measurement, "time_s");
     if (time_s > 0 && time_s < study->least_s) {
@@ -260,17 +244,16 @@ json_t *study_accept(struct study *study, json_t *measurement)
     else
         journal_add(&study->run->journal, study->record, measurement);
     let_stand(study, measurement, false);
-    json_t *standing = study_known(study, json_object_get(measurement, "config"));
-    json_decref(measurement);
-    return standing;
 }
 
 void study_report(struct study *study, json_t *measurement)
 {
-    json_array_append(study->variants, measurement);
-    if (field_is(measurement, "status", "ok") &&
-        (!study->best || field_number(measurement, "time_s") < field_number(study->best, "time_s")))
-        study->best = measurement;
+    roll_report(&study->roll, json_object_get(measurement, "config"));
+    if (!field_is(measurement, "status", "ok") ||
+        (study->best && field_number(measurement, "time_s") >= field_number(study->best, "time_s")))
+        return;
+    json_decref(study->best);
+    study->best = json_incref(measurement);
 }
 
 bool study_wait(struct study *study, double until_s, json_t **reply, struct error *error)
@@ -289,12 +272,32 @@ bool study_wait(struct study *study, double until_s, json_t **reply, struct erro
     return true;
 }
 
+/* An array of the fastest correct one that is reported, if there is any. */
+static json_t *fastest_of(const struct roll *roll)
+{
+    const struct mark *fastest = NULL;
+    for (size_t i = 0; i < roll->reported_count; i++) {
+        const struct mark *mark = &roll->marks[roll->reported[i]];
+        if (mark->is_ok && (!fastest || mark->time_s < fastest->time_s)) fastest = mark;
+    }
+    return fastest ? json_pack("[o]", roll_measurement(roll, fastest)) : json_array();
+}
+
+static void count_status(const json_t *measurement, void *counts)
+{
+    field_add(counts, field_text(measurement, "status"), 1);
+}
+
 json_t *study_result(const struct study *study)
 {
-    for (size_t i = 0; i < json_array_size(study->variants); i++)
-        json_object_del(json_array_get(study->variants, i), "identity");
-    json_t *result = result_build(study->record, study->verdict, study->variants, false);
+    json_t *fastest = fastest_of(&study->roll);
+    json_t *result = result_build(study->record, study->verdict, fastest, false);
+    json_t *variants = roll_pack(&study->roll);
+    json_t *counts = json_object();
+    roll_unpack(variants, count_status, counts);
+    json_object_update_new(result, json_pack("{so so}", "counts", counts, "variants", variants));
     if (study->space)
         json_object_set_new(result, "space", json_integer((json_int_t)study->space->count));
+    json_decref(fastest);
     return result;
 }

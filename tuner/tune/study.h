@@ -3,7 +3,7 @@
 #define HONE_TUNER_TUNE_STUDY_H
 
 #include "base/text.h"
-#include "tuner/space.h"
+#include "tuner/results/roll.h"
 #include "tuner/tune/run.h"
 
 struct study {
@@ -14,11 +14,11 @@ struct study {
     json_t *first; /* the plan's default configuration, moved into --only */
     struct digest scope;
 
-    json_t *known;    /* measurements that stand, by field_dump of their configuration */
-    json_t *variants; /* those that this run reports */
+    struct roll roll; /* the measurements that stand, and those of them that this run reports */
     json_t *invited;  /* configurations that the final includes, however they rank */
-    const json_t *best;
-    double least_s;        /* what the device's memory makes impossible to beat; 0 if unknown */
+    json_t *entered;  /* configurations of the latest entry list, which borrows them */
+    json_t *best;     /* of the reported measurements */
+    double least_s;   /* what the device's memory makes impossible to beat; 0 if unknown */
     double variant_cost_s; /* of verifying and timing a good variant once */
 
     json_t *verdict;
@@ -48,17 +48,16 @@ struct space *study_space(const struct study *study, json_t *only, json_t **firs
 json_t *study_ask(const struct study *study, const char *function, json_t *config,
                   struct error *error);
 
-/* The measurement that stands for a configuration (borrowed), or NULL. */
-json_t *study_known(const struct study *study, const json_t *config);
-/* Takes over a new measurement, which replaces any earlier one, and has it stored. Gives the
- * record that now stands. */
-json_t *study_accept(struct study *study, json_t *measurement);
+/* Has a new measurement stored, and lets it replace any earlier one. It is changed into the record
+ * that now stands. */
+void study_accept(struct study *study, json_t *measurement);
 /* Adds a measurement that stands to those reported. */
 void study_report(struct study *study, json_t *measurement);
 
 /* lab_wait, storing results meanwhile. */
 bool study_wait(struct study *study, double until_s, json_t **reply, struct error *error);
 
+/* Its `variants` are packed, as tuner/results/json.h prints them. */
 json_t *study_result(const struct study *study);
 
 #endif
