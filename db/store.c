@@ -229,6 +229,9 @@ bool db_store(struct db *db, const json_t *study, const json_t *measurements, co
         if (!is_superseded(db, study, &superseded, error)) return false;
         if (!superseded) return true;
     }
-    return schema_begin_write(db, error) &&
-           sql_end(db, store_records(db, study, measurements, verdict, error), error);
+    bool stored = schema_begin_write(db, error) &&
+                  sql_end(db, store_records(db, study, measurements, verdict, error), error);
+    /* A long run would fill the page cache with rows that it never reads. */
+    sqlite3_db_release_memory(db->handle);
+    return stored;
 }
