@@ -32,18 +32,20 @@ void roll_clear(struct roll *roll)
     *roll = (struct roll){0};
 }
 
-static struct mark *find(const struct roll *roll, const json_t *config)
+/* One more than its position in `marks`, or 0. */
+static size_t find(const struct roll *roll, const json_t *config)
 {
     size_t index = space_find(roll->space, config);
     char *key = index == SPACE_NONE ? field_dump(config) : NULL;
     size_t position = key ? (size_t)field_integer(roll->strays, key) : roll->positions[index];
     free(key);
-    return position ? &roll->marks[position - 1] : NULL;
+    return position;
 }
 
 const struct mark *roll_find(const struct roll *roll, const json_t *config)
 {
-    return find(roll, config);
+    size_t position = find(roll, config);
+    return position ? &roll->marks[position - 1] : NULL;
 }
 
 static struct mark *add(struct roll *roll, const json_t *config)
@@ -90,8 +92,8 @@ void roll_put(struct roll *roll, const json_t *measurement)
 {
     const json_t *config = json_object_get(measurement, "config");
     const char *identity = field_text(measurement, "identity");
-    struct mark *mark = find(roll, config);
-    if (!mark) mark = add(roll, config);
+    size_t position = find(roll, config);
+    struct mark *mark = position ? &roll->marks[position - 1] : add(roll, config);
     mark->time_s = field_number(measurement, "time_s");
     mark->identity = *identity ? digest_number(identity) : 0;
     mark->is_ok = field_is(measurement, "status", "ok");
@@ -100,9 +102,9 @@ void roll_put(struct roll *roll, const json_t *measurement)
 
 void roll_report(struct roll *roll, const json_t *config)
 {
-    struct mark *mark = find(roll, config);
-    if (!mark->is_reported) roll->reported[roll->reported_count++] = (uint32_t)(mark - roll->marks);
-    mark->is_reported = true;
+    uint32_t position = (uint32_t)find(roll, config) - 1;
+    if (!roll->marks[position].is_reported) roll->reported[roll->reported_count++] = position;
+    roll->marks[position].is_reported = true;
 }
 
 /* Takes over `config`, which is NULL if the note has it. */
