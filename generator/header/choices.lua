@@ -8,6 +8,8 @@ local choices = {}
 local NEAR, NEAR_IF_TIED = 1.01, 1.03
 -- The races between sizes are short, and each change of variant costs larger calls another test.
 local NEAR_BETWEEN, TEST_S = 1.04, 0.2e-9
+-- In a final of few rounds, one disturbed round makes a tie of any lead. A larger one is real.
+local WIDEST_TIE = 1.25
 local LEAST_LOSS = 1.001
 -- Threads and these stores have a fixed cost, so they serve only down to a fraction of the least
 -- size at which they won.
@@ -65,7 +67,8 @@ local function losses_of(router, result, allows, near)
       best = best or finalist
       local loss = finalist.time_s / best.time_s
       local most = (near or finalist.tied and NEAR_IF_TIED or NEAR) + TEST_S / best.time_s
-      if finalist.artifact.library and finalist.tied and loss > NEAR_IF_TIED then
+      local is_wide_tie = finalist.tied and loss > NEAR_IF_TIED and loss <= WIDEST_TIE
+      if finalist.artifact.library and is_wide_tie then
         -- So wide a tie means noisy times, and then only the library is sure to be no slower.
         return { [key_of(router, finalist.artifact)] = 1 }, finalist.time_s
       elseif finalist == best or loss <= most then

@@ -177,10 +177,11 @@ describe("an exported function", function()
   end)
 
   it("keeps to the library where a lead over it may be noise", function()
-    assert.equal("2 1", printed({
+    assert.equal("2 1 1", printed({
       result({ n = 100 }, { { 1 }, { 2, 1.2, library = "memset", tied = true } }),
       result({ n = 1000 }, { { 1 }, { 2, 1.2, library = "memset" } }),
-    }, "AT(100), AT(1000)"))
+      result({ n = 10000 }, { { 1 }, { 2, 1.6, library = "memset", tied = true } }),
+    }, "AT(100), AT(1000), AT(10000)"))
   end)
 
   it("passes over a winner that cannot be exported", function()
