@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Tunes, exports, and races the header from a C application against glibc, a -ffast-math loop,
-OpenBLAS, VOLK and (with --likwid) likwid-bench's kernels. Needs libopenblas-dev and libvolk2-dev."""
+OpenBLAS, VOLK and (with --likwid) likwid-bench. Needs libopenblas-dev and libvolk2-dev."""
 
 import argparse
 import os

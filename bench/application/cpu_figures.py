@@ -76,11 +76,13 @@ def print_tuned(cells):
     print("over tune's, by size: the median of all replays, and its 95% interval")
     groups = {}
     for cell in sorted(cells, key=lambda cell: ("threads" in cell.line, cell.array_bytes)):
-        groups.setdefault(f"{size_text(cell.array_bytes)}, {kind_of(cell)}", []).extend(cell.over_tune)
+        title = f"{size_text(cell.array_bytes)}, {kind_of(cell)}"
+        groups.setdefault(title, []).extend(cell.over_tune)
     for title, ratios in groups.items():
         edge = max(0, math.floor(len(ratios) / 2 - 0.98 * math.sqrt(len(ratios))))
         ratios.sort()
-        print(f"    {title}: {statistics.median(ratios):.2f}, {span([ratios[edge], ratios[-1 - edge]])}")
+        interval = span(ratios[edge:len(ratios) - edge])
+        print(f"    {title}: {statistics.median(ratios):.2f}, {interval}")
 
 
 def print_all(cells):

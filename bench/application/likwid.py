@@ -51,6 +51,7 @@ def write_assembly(folder, isa):
     (folder / "likwid.bin").write_bytes(image)
     lines = ['.section .note.GNU-stack, ""', ".text", ".balign 4096", 'image: .incbin "likwid.bin"']
     for symbol, name in KERNELS.items():
-        lines += [f".globl {symbol}", f"{symbol} = image + {address_of(image, name.format(isa=isa))}"]
+        address = address_of(image, name.format(isa=isa))
+        lines += [f".globl {symbol}", f"{symbol} = image + {address}"]
     (folder / "likwid.s").write_text("\n".join(lines) + "\n")
     return folder / "likwid.s"

@@ -133,12 +133,23 @@ end)
 
 describe("a kernel that converts f16", function()
   local function searched_isas(type, target)
-    local _, plan = specs.plan("scale", { type }, target)
+    local _, plan = specs.plan("scale", { type, "n=1K" }, target)
     return plan.schedule[1].searched
   end
 
   it("is searched with the instruction for that alone, if the CPU has it", function()
     assert.same({ "avx2", "avx512" }, searched_isas("type=f16", "avx512"))
     assert.same({ "scalar", "sse2", "avx" }, searched_isas("type=f16", "avx"))
+  end)
+end)
+
+describe("a kernel whose data does not fit L2", function()
+  it("is searched with the widest vectors alone, unless --only names others", function()
+    local _, plan = specs.plan("scale", { "n=64M" }, "avx512")
+    local function values(position, ...)
+      return build.restrict(plan.schedule, { ... })[position].values
+    end
+    assert.same({ { "avx512" }, { 16 } }, { values(1), values(2) })
+    assert.same({ 1, 4, 8, 16 }, values(2, "isa=sse2"))
   end)
 end)

@@ -265,6 +265,17 @@ describe("an exported function", function()
     assert.equal("2 3", system.output({ program }, { env = { OMP_NUM_THREADS = 2 } }))
   end)
 
+  it("keeps threads through a size where they lost, if they won on both sides", function()
+    local won, lost = { { 2, 1, threads = 4 }, { 1, 2 } }, { { 1, 1 }, { 2, 2, threads = 4 } }
+    local results = {}
+    for position, finalists in ipairs { lost, won, lost, lost, won, lost } do
+      results[position] = result({ n = 10 * position }, finalists)
+    end
+    local calls = "AT(10), AT(20), AT(30), AT(40), AT(50), AT(60)"
+    local program = compile(results, calls, { "cc", "-fopenmp" })
+    assert.equal("1 2 2 2 2 1", system.output({ program }, { env = { OMP_NUM_THREADS = 2 } }))
+  end)
+
   it("judges threads against one thread of the same final, not of a faster moment", function()
     local program = compile({
       result({ n = 10000 }, { { 1, 4e-6 } }, { threads = 1 }),
