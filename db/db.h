@@ -57,6 +57,9 @@ char *db_resolve_path(const char *path);
 /* The study's measurements, oldest first; an empty array if its key is unknown. */
 json_t *db_measurements(struct db *db, const char *key, struct error *error);
 
+/* An object whose keys are the parameters in those measurements' configs, or NULL. */
+json_t *db_parameters(struct db *db, const char *key, struct error *error);
+
 /* The study's newest verdict with this scope, or with any if `scope` is NULL; JSON null if none.
  * It comes without artifacts. */
 json_t *db_verdict(struct db *db, const char *key, const char *scope, struct error *error);

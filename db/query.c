@@ -73,11 +73,13 @@ static json_t *read_result(struct db *db, json_t *selected, unsigned parts, stru
     json_t *measurements = NULL;
     json_t *study = read_study(db, selected, parts, error);
     json_object_del(selected, "scope");
-    json_t *verdict = study ? read_verdict(db, selected, parts & QUERY_CODE, error) : NULL;
+    bool has_outcome = !(parts & QUERY_SUBJECTS);
+    json_t *verdict = study ? json_null() : NULL;
+    if (study && has_outcome) verdict = read_verdict(db, selected, parts & QUERY_CODE, error);
     json_t *counts = verdict ? read_counts(db, selected, error) : NULL;
     if (!counts) goto done;
 
-    if ((parts & QUERY_VARIANTS) || json_is_null(verdict)) {
+    if ((parts & QUERY_VARIANTS) || (has_outcome && json_is_null(verdict))) {
         measurements = read_measurements(db, selected, error);
         if (!measurements) goto done;
     }

@@ -18,6 +18,8 @@ enum query_part {
     QUERY_NEAREST = 1 << 4,
     /* Only the QUERY_MOST_RECENT newest results are read; JSON null stands for each of the rest. */
     QUERY_RECENT = 1 << 5,
+    /* Reads no verdict and no measurement: results say only what was tuned, and where. */
+    QUERY_SUBJECTS = 1 << 6,
 };
 
 enum { QUERY_MOST_RECENT = 2000 };

@@ -66,6 +66,23 @@ json_t *db_measurements(struct db *db, const char *key, struct error *error)
     return measurements;
 }
 
+json_t *db_parameters(struct db *db, const char *key, struct error *error)
+{
+    json_t *study = json_pack("{ss}", "key", key);
+    json_t *rows = sql_rows(db,
+                            "SELECT DISTINCT member.key AS name FROM measurement "
+                            "JOIN config ON config.id = measurement.config "
+                            "JOIN json_each(config.json) AS member "
+                            "WHERE study = (SELECT id FROM study WHERE study.key = :key)",
+                            study, error);
+    json_t *names = rows ? json_object() : NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_set_new(names, field_text(json_array_get(rows, i), "name"), json_true());
+    json_decref(rows);
+    json_decref(study);
+    return names;
+}
+
 json_t *db_verdict(struct db *db, const char *key, const char *scope, struct error *error)
 {
     if (!sql_begin(db, DB_READ, error)) return NULL;

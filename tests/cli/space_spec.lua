@@ -18,6 +18,12 @@ describe("hone space", function()
     end
   end)
 
+  it("says what was meant by a spec's bare name, and by `gpu`", function()
+    scratch:write("mine.lua", "")
+    assert.matches("did you mean 'mine.lua'", refusal { "space", "mine" })
+    assert.matches("cuda:0 or hip:0", refusal { "space", "copy", "--device", "gpu" })
+  end)
+
   it("counts the published T1 files", function()
     for name, count in pairs { convolution = 4362, dedispersion = 11130, gemm = 116928 } do
       local path = system.need_data("spaces/t1/" .. name .. ".json")

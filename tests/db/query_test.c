@@ -34,6 +34,19 @@ TEST(the_nearest_size_is_marked_and_never_of_another_type)
     assert_json(column(find(db, query), "nearest_to"), parse("[null, {'n': 2000, 'type': 'f32'}]"));
 }
 
+TEST(results_share_equal_configs_and_subjects_come_without_an_outcome)
+{
+    struct db *db = new_db();
+    store_winner(db, study_with(1, "{}"), 4, 1);
+    store_winner(db, study_with(2, "{}"), 4, 1);
+    json_t *configs = column(column(find(db, (struct query){0}), "best"), "config");
+    assert_true(json_is_object(json_array_get(configs, 0)));
+    assert_ptr_equal(json_array_get(configs, 0), json_array_get(configs, 1));
+    json_t *subjects = find(db, (struct query){.parts = QUERY_SUBJECTS});
+    assert_json(column(subjects, "kernel"), parse("['triad', 'triad']"));
+    assert_json(column(subjects, "best"), parse("[null, null]"));
+}
+
 TEST(an_upgrade_makes_results_stale_and_can_be_compared)
 {
     struct db *db = new_db();
@@ -139,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         DB_TEST(results_come_in_order_of_content_and_threads_and_cache_keep_them_apart),
         DB_TEST(the_nearest_size_is_marked_and_never_of_another_type),
+        DB_TEST(results_share_equal_configs_and_subjects_come_without_an_outcome),
         DB_TEST(an_upgrade_makes_results_stale_and_can_be_compared),
         DB_TEST(what_is_installed_decides_what_is_current),
         DB_TEST(going_back_to_an_old_source_makes_it_current_again),

@@ -131,7 +131,7 @@ static bool dump(const json_t *options, const json_t *kernels, struct error *err
         return FAIL(error, STATUS_USAGE, "db dump needs --format t4 or --format csv");
     json_t *widened = json_pack("{ss}", "machine", "all");
     json_object_update(widened, (json_t *)options);
-    unsigned parts = field_flag(options, "stale") ? QUERY_SUPERSEDED : 0;
+    unsigned parts = QUERY_SUBJECTS | (field_flag(options, "stale") ? QUERY_SUPERSEDED : 0);
     json_t *results =
         results_find(widened, json_string_value(json_array_get(kernels, 0)), parts, error);
     json_decref(widened);

@@ -106,8 +106,12 @@ static bool collect_names(struct layout *layout, const json_t *results, struct e
     json_t *result;
     json_array_foreach (results, i, result) {
         json_object_update_missing(layout->problem_names, json_object_get(result, "problem"));
+        if (layout->db) {
+            json_t *names = db_parameters(layout->db, field_text(result, "key"), error);
+            if (json_object_update_new(layout->config_names, names) != 0) return false;
+            continue;
+        }
         json_t *rows = rows_of(layout, result, error);
-        if (!rows) return false;
         for (size_t k = 0; k < json_array_size(rows); k++)
             json_object_update_missing(layout->config_names,
                                        json_object_get(json_array_get(rows, k), "config"));
