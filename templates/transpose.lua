@@ -105,7 +105,8 @@ local function plan_of(problem, device)
   plan.bytes_index, plan.flops = 0, 0
   plan.checked_against = "reference: a plain loop"
   -- Below the sizes that were tuned, a header needs a variant whose stores stay in the caches.
-  plan.contrasts = is_cpu and { "store" } or nil
+  -- A tile's height matters by less than memory's pace drifts, so the final compares those too.
+  plan.contrasts = is_cpu and { "store", "tile_rows" } or nil
   plan.definition = { interface = family.interface(callable, device.backend) }
   plan.definition.interface.portable = is_cpu and portable or nil
   function plan.workload()

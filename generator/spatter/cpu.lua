@@ -220,7 +220,7 @@ function cpu.lower(all, callable, device)
     return lowering.variant(artifact(config))
   end, artifact) --[[@as Plan]]
   -- Memory's pace drifts by more than these differ, so only a paired race can tell them apart.
-  lowered.contrasts = is_large and { "store", "fetch" } or nil
+  lowered.contrasts = is_large and { "store", "prefetch", "fetch" } or nil
   return lowered
 end
 

@@ -76,17 +76,16 @@ local function space_of(job)
       order = is_skinny and "down" or order, prefetch = widths[2] and prefetch or "none",
     }
   end
-  local is_ragged = job.rows % line ~= 0
   local cached = {
     form("plain", 2, 16, widths[2] and "diagonal" or "down", "none"),
     form("plain", 4, 16, "down", "none"), form("plain", 4, 16, "diagonal", "none"),
-    form("plain", 8, 16, "down", "none"), form("plain", 2, 2, "down", "src"),
+    form("plain", 8, 16, "down", "none"), form("nt", 4, 16, "diagonal", "src"),
+    form("nt", 8, 16, "diagonal", "none"), form("plain", 2, 2, "down", "src"),
   }
   local streamed = {
-    form("nt", is_ragged and 8 or 2, 16, "down", "src"), form("nt", 4, 16, "down", "src"),
-    form("nt", 4, 16, "diagonal", "src"), form("nt", is_ragged and 2 or 8, 16, "down", "src"),
+    form("nt", 8, 8, "down", "src"), form("nt", 2, 16, "down", "src"),
+    form("nt", 8, 16, "down", "src"), form("nt", 4, 16, "diagonal", "src"),
   }
-  cached[#cached + 1] = form("nt", 4, 16, "diagonal", "none")
   local first, second = cached, streamed
   if can_stream and footprint_bytes > (caches[#caches] or 0) // 2 then
     first, second = streamed, cached
