@@ -16,6 +16,8 @@
 static const double UNIT_S = 0.8;
 /* What is taken to be left of a unit that should have ended by now. */
 static const double OVERDUE_SHARE = 0.25;
+/* A rest of less than this share of a unit is not worth a start-up of its own. */
+static const double SLIVER_SHARE = 0.25;
 enum { FIRST_UNIT = 16, LARGEST_UNIT = 96 };
 
 struct slot {
@@ -208,7 +210,8 @@ static double fair_unit(const struct pool *pool)
     }
     double slots = (double)pool->slot_count;
     double level = fmin(round((queued + unfinished) / slots), ceil(queued / fmax(1, free_slots)));
-    return fmax(ceil(queued / slots), level);
+    double fair = fmax(ceil(queued / slots), level);
+    return queued < (1 + SLIVER_SHARE) * fair ? queued : fair;
 }
 
 bool pool_dispatch(struct pool *pool, struct error *error)

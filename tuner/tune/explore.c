@@ -17,8 +17,8 @@ enum {
     LEAST_WINDOW = 8,
     MODEL_WINDOW = 48,
     BLIND_WINDOW = 512,
-    HOST_BATCH_EACH = 8,       /* configurations for each compiler, however long they take */
-    GENERATED_BATCH_EACH = 64, /* the same of hone's own, which are known to compile quickly */
+    HOST_BATCH_EACH = 8,    /* configurations for each compiler, however long they take */
+    HOST_BATCH_NODES = 320, /* or as many of a traced kernel as have this many nodes in all */
     PRIORS = 4,
 };
 
@@ -158,6 +158,14 @@ static bool try_next(struct exploration *walk, struct error *error)
     return index == SPACE_NONE || try_config(walk, space_config(walk->study->space, index), error);
 }
 
+/* Only for a traced kernel is there a way to tell beforehand that compiling will be quick. */
+static double batch_each(const struct study *study)
+{
+    const json_t *definition = json_object_get(study->plan, "definition");
+    double nodes = (double)json_array_size(json_object_get(definition, "nodes"));
+    return fmax(HOST_BATCH_EACH, nodes > 0 ? HOST_BATCH_NODES / nodes : 0);
+}
+
 /* How many configurations a seat should have under way: enough to fill the compilers with batches,
  * but not more than there is time to measure, nor so many that a model proposes them blind. */
 static size_t window(const struct exploration *walk, double left_s)
@@ -174,9 +182,8 @@ static size_t window(const struct exploration *walk, double left_s)
     }
     double each_s = seats * (lab_clock_s(lab) - walk->started_s) / (double)walk->heard;
     /* A CPU gives no result until its whole batch has compiled, and Ctrl-C should find some. */
-    double batch_each = study_is_generated(walk->study) ? GENERATED_BATCH_EACH : HOST_BATCH_EACH;
     if (study_on_host(walk->study))
-        most = fmin(most, fmax(batch_each * (double)lab_compilers(lab),
+        most = fmin(most, fmax(batch_each(walk->study) * (double)lab_compilers(lab),
                                walk->heard ? HOST_BATCH_S / each_s : 0));
     if (isfinite(left_s)) {
         most = fmin(most, walk->heard ? left_s / each_s : 0);
