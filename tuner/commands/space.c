@@ -64,7 +64,7 @@ static bool add_rows(struct listing *listing, const json_t *problem, const struc
     bool csv = field_flag(listing->options, "csv");
     if (!csv && listing->cell_count > MOST_CELLS)
         return FAIL(error, STATUS_USAGE,
-                    "%zu configurations are too many for a table; use --count, --only, --csv or --json",
+                    "%zu configurations are too many for a table; use --count, --only or --csv",
                     space->count);
     if (!listing->table) start_table(listing, space);
     for (size_t i = 0; i < space->count; i++) {
