@@ -27,7 +27,7 @@ ONE_A_LEVEL_BYTES = [13_000, 210_000, 5_000_000, 300_000_000]
 LEAST_SHARED_BYTES, HEADLINE_BYTES = 128 << 10, 8192
 ALL_THREADS = len(os.sched_getaffinity(0))
 # At each tuned size, `tune` and the application take turns for this long.
-REPLAYS_S = 0.5
+REPLAYS_S = 0.4
 
 # Idle OpenMP and OpenBLAS threads must soon stop spinning, or each pool slows the other.
 ENVIRONMENT = {**os.environ, "GOMP_SPINCOUNT": "10000", "OPENBLAS_THREAD_TIMEOUT": "19"}
@@ -145,14 +145,21 @@ def lines_of(options, function, threads, pad):
     return lines
 
 
+def sizes_of(line):
+    if line.parts > 1:
+        return ONE_A_LEVEL_BYTES
+    if line.threads > 1:  # Below these no contender gains from threads: the cells would be repeats.
+        return [size for size in UNTUNED_BYTES if size > LEAST_SHARED_BYTES / 4]
+    return (SMALL_UNTUNED_BYTES if line.job in ("copy", "fill") else []) + UNTUNED_BYTES
+
+
 def measure(options, function, results, pad):
-    sizes = UNTUNED_BYTES if function in TYPED else SMALL_UNTUNED_BYTES + UNTUNED_BYTES
     lines, cells = lines_of(options, function, max(results), pad), []
-    command = [options.folder / "race", str(matrix.element_bytes(function)), str(max(sizes))]
+    command = [options.folder / "race", str(matrix.element_bytes(function)), str(UNTUNED_BYTES[-1])]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
                           env=ENVIRONMENT) as application:
         for line in lines:
-            cells += race(application, line, sizes if line.parts == 1 else ONE_A_LEVEL_BYTES)
+            cells += race(application, line, sizes_of(line))
         for line, by_size in zip(lines, results.values()):
             cells += [beside_tune(options, application, line, size, result)
                       for size, result in by_size.items()]
