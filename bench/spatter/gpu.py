@@ -37,7 +37,7 @@ def compare(arguments, file, name, configurations, peer_rates, streaming):
     for number, result in enumerate(json.loads(printed)["results"]):
         rate, lines = result["spatter"]["mb_per_s"], result["notes"]["line_bytes"]
         # Lines that several iterations share are read far more often than they are fetched.
-        is_far = lines >= max(STREAM_BYTES // 16, result["spatter"]["bytes"])
+        is_far = lines >= max(STREAM_BYTES // 16, 0.99 * result["spatter"]["bytes"])
         cap = lines / result["best"]["time_s"] / streaming[suite.stream_for(result)]
         row = suite.Row(name, number, configurations[number], result, rate / 1e3,
                         rate / next(peer_rates), cap if is_far else None, tuning_s)

@@ -86,6 +86,11 @@ local function space_of(job)
     form("nt", 8, 8, "down", "src"), form("nt", 2, 16, "down", "src"),
     form("nt", 8, 16, "down", "src"), form("nt", 4, 16, "diagonal", "src"),
   }
+  if is_skinny then
+    -- A small buffer lets the reads of one tile overlap the writes of the last.
+    table.insert(streamed, 1, form("nt", 2, 4, "down", "src"))
+    table.insert(streamed, 2, form("nt", 2, 2, "down", "src"))
+  end
   local first, second = cached, streamed
   if can_stream and footprint_bytes > (caches[#caches] or 0) // 2 then
     first, second = streamed, cached
