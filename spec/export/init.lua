@@ -37,6 +37,28 @@ local function spec_named(operand)
   return catalogue.built_in(operand)
 end
 
+---@param result StoredResult
+---@return boolean
+local function is_outdated(result)
+  return collections.holds(result.stale or {}, "source")
+end
+
+---An upgrade may change a built-in. Until that is tuned again, the release that was tuned last
+---serves, and no other beside it, since two may lay out their data differently.
+---@param results StoredResult[] a built-in's
+---@return string? source
+local function earlier_release(results)
+  local newest = nil
+  for _, result in ipairs(results) do
+    if not is_outdated(result) then
+      return nil
+    elseif not newest or result.tuned_at > newest.tuned_at then
+      newest = result
+    end
+  end
+  return newest and newest.source
+end
+
 ---@param operand string
 ---@param results StoredResult[]
 ---@param trusts_source boolean?
@@ -44,6 +66,7 @@ end
 ---@return StoredResult[]
 local function usable_results(operand, results, trusts_source, warn)
   local spec, script = spec_named(operand)
+  local earlier = spec and not script and earlier_release(results)
   local has_hardware, kept = {}, {}
   for _, result in ipairs(results) do
     local backend = result.device.backend
@@ -52,7 +75,7 @@ local function usable_results(operand, results, trusts_source, warn)
   for _, result in ipairs(results) do
     if result.device.emulated and has_hardware[result.device.backend] then
       warn(result, "left out: the device was emulated")
-    elseif collections.holds(result.stale or {}, "source") then
+    elseif is_outdated(result) and result.source ~= earlier then
       warn(result, "left out some results: the kernel has changed since they were tuned")
     elseif not keep_exportable(result) then
       warn(result, "left out: tuning did not finish, or found no correct variant")

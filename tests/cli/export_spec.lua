@@ -94,6 +94,17 @@ int main(void)
     assert_refused(1, "has changed", spec, "-o", "twice.h")
   end)
 
+  it("takes an earlier release's built-in, until this release's is tuned", function()
+    system.need_tools "sqlite3"
+    tune(scratch, "dot", "n=100", "type=f64")
+    succeeded(scratch:run { "sqlite3", scratch.db, "UPDATE study SET source = 'earlier'" })
+    local earlier = succeeded(scratch:hone { "export", "dot", "-o", "-" })
+    assert.matches("hone_dot_f64", earlier.stdout)
+    assert.matches("tuned with another source", earlier.stderr)
+    tune(scratch, "dot", "n=100", "type=f32")
+    assert.not_matches("hone_dot_f64", exported(scratch, "dot"))
+  end)
+
   it("serves only the tuned sizes of an external kernel whose conditions name the size", function()
     local spec = records.small_kernel(scratch)
     system.write(spec, (system.read(spec):gsub("tune =", 'where = { "n %% STEP == 0" }, %0')))
