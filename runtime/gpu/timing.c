@@ -29,16 +29,19 @@ static const double LONGEST_EMPTY_S = 25e-6;
 /* Noise must not take a tiny kernel's time to zero. */
 static const double LEAST_KEPT_SHARE = 0.1;
 
+static bool starts_early(const struct gpu *gpu, const struct step *step)
+{
+    return step->gap == GAP_OVERLAPPED && gpu->vendor->can_start_early &&
+           gpu->vendor->can_start_early(step->entry);
+}
+
 static int queue_kernel(const struct gpu *gpu, const struct step *step)
 {
     void *arguments[MOST_ARGUMENTS + 1];
     for (size_t i = 0; i < step->word_count; i++) arguments[i] = (void *)&step->words[i];
     /* A kernel that takes more then crashes its launch, and never reads stray memory. */
     arguments[step->word_count] = NULL;
-    const struct gpu_vendor *vendor = gpu->vendor;
-    if (step->gap == GAP_OVERLAPPED && vendor->can_start_early &&
-        vendor->can_start_early(step->entry))
-        return vendor->start_early(step, arguments);
+    if (starts_early(gpu, step)) return gpu->vendor->start_early(step, arguments);
     return gpu->driver->launch(step->entry, step->grid[0], step->grid[1], step->grid[2],
                                step->block[0], step->block[1], step->block[2], step->shared_bytes,
                                NULL, arguments, NULL);
@@ -171,10 +174,10 @@ static enum outcome calibrate(struct gpu *gpu, struct error *error)
 
 /* How many launch gaps to take off a run of calls. Those between a call's own steps are part of its
  * time. The first launch follows an event, so it cannot start early as it would in a stream. */
-static size_t gaps_left_out(const struct call *call, size_t calls)
+static size_t gaps_left_out(const struct gpu *gpu, const struct call *call, size_t calls)
 {
-    enum step_gap gap = call->step_count ? call->steps->gap : GAP_LEFT_OUT;
-    return gap == GAP_LEFT_OUT ? calls : gap == GAP_OVERLAPPED;
+    if (call->step_count == 0 || call->steps->gap == GAP_LEFT_OUT) return calls;
+    return starts_early(gpu, call->steps) ? 1 : 0;
 }
 
 enum outcome gpu_time(struct device *device, const struct call *call, size_t repeats,
@@ -192,7 +195,7 @@ enum outcome gpu_time(struct device *device, const struct call *call, size_t rep
         double held_s = 0;
         outcome = time_held(gpu, call, held, &held_s, error);
         double overhead_s =
-            timer->event_cost_s + (double)gaps_left_out(call, held) * timer->launch_gap_s;
+            timer->event_cost_s + (double)gaps_left_out(gpu, call, held) * timer->launch_gap_s;
         total_s += fmax(held_s - overhead_s, LEAST_KEPT_SHARE * held_s);
     }
     *seconds = total_s / (double)repeats;

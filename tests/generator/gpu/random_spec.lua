@@ -24,8 +24,8 @@ local function adapt(artifact, kernel, rewrite)
   return {
     entry = entry,
     prelude = system.output { rewrite, artifact.prelude },
-    source = ("%sstatic %s %s(%s) { %s }\n"):format(artifact.source, own.result, entry,
-      own.parameters, call),
+    source = ("%sstatic %s %s(%s) { %s }\n"):format(system.output { rewrite, artifact.source },
+      own.result, entry, own.parameters, call),
   }
 end
 
