@@ -14,20 +14,23 @@ asm volatile("griddepcontrol.wait;" ::: "memory"); /* for the kernel before this
 ---The host function through which such a kernel is launched.
 early.LAUNCHER = [[
 /* Only code that was compiled for 9.0 or later has the wait, and an application may hold older code
- * for any device. Graphs can capture an early launch from CUDA 12.3. */
+ * for any device. A captured launch is never early: driver 580 hangs if such a graph is destroyed
+ * while it runs, and graphs leave little gap to close. */
 template <class Kernel>
 static inline cudaError_t hone_launch_early(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
                                             cudaStream_t stream)
 {
-#if defined(CUDART_VERSION) && CUDART_VERSION >= 12030
+#if defined(CUDART_VERSION) && CUDART_VERSION >= 11080
     static signed char known[64]; /* by device: 1 if this unit's kernels wait, -1 if not */
-    int device = 0, version = 0;
-    if (cudaGetDevice(&device) == cudaSuccess && device < (int)sizeof known) {
+    int device = 0;
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    if (cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
+        capture == cudaStreamCaptureStatusNone && cudaGetDevice(&device) == cudaSuccess &&
+        device < (int)sizeof known) {
         signed char waits = __atomic_load_n(&known[device], __ATOMIC_RELAXED);
         cudaFuncAttributes code;
-        if (!waits && cudaDriverGetVersion(&version) == cudaSuccess &&
-            cudaFuncGetAttributes(&code, (const void *)kernel) == cudaSuccess) {
-            waits = code.ptxVersion >= 90 && version >= 12030 ? 1 : -1;
+        if (!waits && cudaFuncGetAttributes(&code, (const void *)kernel) == cudaSuccess) {
+            waits = code.ptxVersion >= 90 ? 1 : -1;
             __atomic_store_n(&known[device], waits, __ATOMIC_RELAXED);
         }
         if (waits > 0) {

@@ -1,5 +1,6 @@
 -- The host functions that exported headers hold.
 local checker = require "tests.generator.families.checker"
+local early = require "generator.gpu.early"
 local samples = require "tests.generator.gpu.samples"
 local schedule = require "generator.gpu.schedule"
 local system = require "tests.support.system"
@@ -67,6 +68,17 @@ describe("an exported GPU function", function()
     assert.same({ "counted", false }, launched(plan.baseline.config))
     plan = samples.plan("copy", "hip", {})
     assert.same({ nil, false }, launched(CONFIG))
+  end)
+
+  it("starts early only with the wait compiled in, and never in a graph", function()
+    system.need_tools "nvcc"
+    local scratch = system.scratch()
+    scratch:write("launcher.h", early.LAUNCHER)
+    system.output {
+      "nvcc", "--cudart=none", "-I" .. scratch.folder, "tests/generator/gpu/launcher.cpp",
+      "-o", scratch:path "launcher",
+    }
+    assert.equal("early\nordinary\nordinary\nearly\n", system.output { scratch:path "launcher" })
   end)
 
   it("compiles under nvcc without warnings", function()
