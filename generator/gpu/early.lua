@@ -13,9 +13,25 @@ asm volatile("griddepcontrol.wait;" ::: "memory"); /* for the kernel before this
 
 ---The host function through which such a kernel is launched.
 early.LAUNCHER = [[
+#if defined(CUDART_VERSION) && CUDART_VERSION >= 11080
+/* Driver 580 can hang if a stream or a graph is destroyed with early launches still under way. So
+ * they go only to the default stream, which lasts, unless the application vouches for its own. */
+static inline bool hone_stream_lasts(cudaStream_t stream)
+{
+#if defined(HONE_STREAMS_OUTLIVE_WORK)
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    return cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
+           capture == cudaStreamCaptureStatusNone;
+#elif defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+    return stream == cudaStreamLegacy;
+#else
+    return stream == 0 || stream == cudaStreamLegacy;
+#endif
+}
+#endif
+
 /* Only code that was compiled for 9.0 or later has the wait, and an application may hold older code
- * for any device. A captured launch is never early: driver 580 hangs if such a graph is destroyed
- * while it runs, and graphs leave little gap to close. */
+ * for any device. */
 template <class Kernel>
 static inline cudaError_t hone_launch_early(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
                                             cudaStream_t stream)
@@ -23,9 +39,7 @@ static inline cudaError_t hone_launch_early(Kernel *kernel, dim3 grid, dim3 bloc
 #if defined(CUDART_VERSION) && CUDART_VERSION >= 11080
     static signed char known[64]; /* by device: 1 if this unit's kernels wait, -1 if not */
     int device = 0;
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    if (cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
-        capture == cudaStreamCaptureStatusNone && cudaGetDevice(&device) == cudaSuccess &&
+    if (hone_stream_lasts(stream) && cudaGetDevice(&device) == cudaSuccess &&
         device < (int)sizeof known) {
         signed char waits = __atomic_load_n(&known[device], __ATOMIC_RELAXED);
         cudaFuncAttributes code;

@@ -70,15 +70,22 @@ describe("an exported GPU function", function()
     assert.same({ nil, false }, launched(CONFIG))
   end)
 
-  it("starts early only with the wait compiled in, and never in a graph", function()
+  it("starts early only with the wait compiled in, and on a stream that lasts", function()
     system.need_tools "nvcc"
     local scratch = system.scratch()
     scratch:write("launcher.h", early.LAUNCHER)
-    system.output {
-      "nvcc", "--cudart=none", "-I" .. scratch.folder, "tests/generator/gpu/launcher.cpp",
-      "-o", scratch:path "launcher",
-    }
-    assert.equal("early\nordinary\nordinary\nearly\n", system.output { scratch:path "launcher" })
+    -- The default stream with new and with old code, stream 0, a stream of its own, and a capture.
+    for flag, expected in pairs {
+      ["-O0"] = "early ordinary early ordinary ordinary ",
+      ["--default-stream=per-thread"] = "early ordinary ordinary ordinary ordinary ",
+      ["-DHONE_STREAMS_OUTLIVE_WORK"] = "early ordinary early early ordinary ",
+    } do
+      system.output {
+        "nvcc", flag, "--cudart=none", "-I" .. scratch.folder, "tests/generator/gpu/launcher.cpp",
+        "-o", scratch:path "launcher",
+      }
+      assert.equal(expected, (system.output { scratch:path "launcher" }:gsub("\n", " ")))
+    end
   end)
 
   it("compiles under nvcc without warnings", function()

@@ -39,17 +39,19 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *, 
     return cudaSuccess;
 }
 
-static void launch(int device, cudaStreamCaptureStatus status)
+static void launch(int device, cudaStream_t stream, cudaStreamCaptureStatus status)
 {
     current_device = device;
     capture_status = status;
-    hone_launch_early(launch, dim3(1), dim3(1), nullptr, nullptr);
+    hone_launch_early(launch, dim3(1), dim3(1), nullptr, stream);
 }
 
 int main()
 {
-    launch(0, cudaStreamCaptureStatusNone);
-    launch(0, cudaStreamCaptureStatusActive);
-    launch(1, cudaStreamCaptureStatusNone);
-    launch(0, cudaStreamCaptureStatusNone);
+    cudaStream_t own = reinterpret_cast<cudaStream_t>(&current_device);
+    launch(0, cudaStreamLegacy, cudaStreamCaptureStatusNone);
+    launch(1, cudaStreamLegacy, cudaStreamCaptureStatusNone);
+    launch(0, nullptr, cudaStreamCaptureStatusNone);
+    launch(0, own, cudaStreamCaptureStatusNone);
+    launch(0, own, cudaStreamCaptureStatusActive);
 }
