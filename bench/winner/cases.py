@@ -4,6 +4,7 @@ Each has hone's arguments, Kernel Tuner's, and `sampler`: a timer that belongs t
 """
 
 import ctypes
+import itertools
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy
 
 ROOT = Path(__file__).resolve().parents[2]
 C_FLAGS = ["-O3", "-march=native"]
+PLACEMENTS = 16
 
 # Kernel Tuner's C back end calls a function that times itself and returns milliseconds.
 TIMED_C = """
@@ -157,7 +159,10 @@ class CpuMatmul:
             compiler_options=C_FLAGS,
             lang="C",
         )
-        self.arrays = [page_aligned(array) for array in self.peer["arguments"][:3]]
+        # Which physical pages the matrices get moves the leaders by some 5%, so rounds rotate them.
+        self.placements = [
+            [page_aligned(array) for array in self.peer["arguments"][:3]] for _ in range(PLACEMENTS)
+        ]
 
     def sampler(self, config):
         with tempfile.TemporaryDirectory() as folder:
@@ -166,8 +171,10 @@ class CpuMatmul:
             subprocess.run(command, input=self.peer["kernel_source"], text=True, check=True)
             timed = ctypes.CDLL(path).timed
         timed.restype = ctypes.c_float
-        words = [ctypes.c_void_p(array.ctypes.data) for array in self.arrays]
-        return lambda: timed(*words, int(self.peer["arguments"][3]))
+        turns = itertools.cycle(
+            [ctypes.c_void_p(array.ctypes.data) for array in arrays] for arrays in self.placements
+        )
+        return lambda: timed(*next(turns), int(self.peer["arguments"][3]))
 
 
 def page_aligned(array):

@@ -1,6 +1,7 @@
 """How much slower each tool's pick is than the space's true best, over repeated tuning runs.
 
 usage: python regret.py HONE gpu-triad|cpu-matmul [--runs N] [--seconds S]
+Either takes over two minutes, nearly all of it in Kernel Tuner.
 The truth is a long exhaustive run by a third timer: every configuration in shuffled rounds, and
 then the leaders and all picks for as long again.
 """

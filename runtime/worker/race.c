@@ -20,7 +20,8 @@ static const double HEAT_BEHIND = 1.10; /* of the best */
 static const double FAR_BEHIND = 1.5;
 static const double LONG_HEAT_S = 0.01; /* calls this long are warm at once, and costly */
 static const double EQUAL = 1.003;      /* closer than this is not worth a more complex variant */
-static const double SETTLED = 1.006;    /* the width of an interval that more rounds cannot help */
+static const double THREAT = 1.08;
+static const double SETTLED = 1.006; /* the width of an interval that more rounds cannot help */
 
 static bool heat_is_over(const struct heat *heat, double least_s, bool warming, double best_s,
                          double spent_s)
@@ -148,12 +149,16 @@ static void rank(const struct runner *runners, size_t count, size_t rounds,
             .low_s = own.low,
             .high_s = own.high,
             .tied = !runners[i].out && ratio.low <= EQUAL,
+            .threatens = !runners[i].out && ratio.low * THREAT < 1,
         };
     }
     qsort(standings + 1, count - 1, sizeof *standings, by_time);
-    /* In heavy noise the two ways of comparing can disagree. The times have the last word. */
-    if (count > 1 && standings[1].time_s * EQUAL < leader_s)
+    /* In heavy noise the two ways of comparing can disagree. The times have the last word,
+     * though they may come from rounds at different paces. */
+    if (count > 1 && standings[1].time_s * EQUAL < leader_s) {
+        standings->threatens = standings[1].time_s * THREAT < leader_s;
         qsort(standings, count, sizeof *standings, by_time);
+    }
     standings->tied = false;
 }
 

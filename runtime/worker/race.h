@@ -34,6 +34,7 @@ struct standing {
     size_t runner, rounds;
     double time_s, low_s, high_s; /* the median and its 95% interval */
     bool tied;                    /* with the winner */
+    bool threatens;               /* in this much noise, it may yet be clearly the faster */
 };
 
 /* Samples the runners in shuffled rounds for about `allowance_s` at most, dropping those clearly

@@ -240,16 +240,18 @@ static json_t *serve_final(struct worker *worker, json_t *request, struct error 
                                 allowance_s, standings);
 
     json_t *list = json_array();
+    bool doubtful = false;
     for (const struct standing *at = standings; sound && at < standings + count; at++) {
         court->pulse->subject = (int)at->runner;
         sound = trial_verify(field.trials[at->runner], false);
+        doubtful |= at->threatens;
         json_array_append_new(list, json_pack("{si sf s[ff] sb}", "runner", (int)at->runner,
                                               "time_s", at->time_s, "interval_s", at->low_s,
                                               at->high_s, "tied", at->tied));
     }
     for (size_t i = 0; i < count; i++) trial_destroy(field.trials[i]);
-    json_t *reply = sound ? json_pack("{sO sb}", "standings", list, "settled",
-                                      standings->rounds >= RACE_FEWEST_ROUNDS)
+    json_t *reply = sound ? json_pack("{sO sb sb}", "standings", list, "doubtful", doubtful,
+                                      "settled", standings->rounds >= RACE_FEWEST_ROUNDS)
                           : failure(court, error);
     json_decref(list);
     return reply;

@@ -6,8 +6,8 @@
  *   measure  `variant`, `best_s`, `limit_s` → a Measurement (db/db.h) less its config, with
  *            `identity`: equal for variants that are the same code
  *   final    `variants`, `allowance_s`, `limit_s` → `standings`: [{runner, time_s, interval_s,
- *            tied}] and `settled` (there were rounds enough), or a failed Measurement for the
- *            variant that the pulse names
+ *            tied}], `settled` (there were rounds enough) and `doubtful` (one threatens the
+ *            winner), or a failed Measurement for the variant that the pulse names
  * A failed Measurement has `spoiled` if the worker must be replaced. */
 #ifndef HONE_RUNTIME_WORKER_WORKER_H
 #define HONE_RUNTIME_WORKER_WORKER_H

@@ -86,6 +86,26 @@ TEST(a_final_finds_a_small_lead_through_drift_and_outliers)
     }
 }
 
+TEST(only_a_short_and_noisy_final_leaves_a_threat)
+{
+    static const double true_s[] = {100e-6, 101e-6, 102e-6, 103e-6};
+    static const struct {
+        double jitter, allowance_s;
+        int least, most;
+    } cases[] = {{0.6, 2e-3, SEEDS / 4, SEEDS}, {0.6, 0.2, 0, SEEDS / 20}, {0.02, 2e-3, 0, 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        int threatened = 0;
+        for (uint64_t seed = 0; seed < SEEDS; seed++) {
+            struct machine machine = {true_s, .jitter = cases[i].jitter, .random = {.seed = seed}};
+            struct standing standings[COUNT_OF(true_s)];
+            race_final(&(struct track){sample, now_s, &machine}, COUNT_OF(true_s),
+                       cases[i].allowance_s, standings);
+            threatened += standings[1].threatens;
+        }
+        assert_in_range(threatened, cases[i].least, cases[i].most);
+    }
+}
+
 TEST(equals_tie_and_the_simplest_wins)
 {
     static const double true_s[] = {130e-6, 100.1e-6, 100e-6, 100.05e-6};
@@ -159,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_heat_spends_little_on_the_beaten),
         cmocka_unit_test(a_heat_is_rarely_misled_by_outliers),
         cmocka_unit_test(a_final_finds_a_small_lead_through_drift_and_outliers),
+        cmocka_unit_test(only_a_short_and_noisy_final_leaves_a_threat),
         cmocka_unit_test(equals_tie_and_the_simplest_wins),
         cmocka_unit_test(the_interval_holds_the_true_median),
         cmocka_unit_test(spells_of_preemption_give_no_absurd_times),

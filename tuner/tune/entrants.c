@@ -72,7 +72,8 @@ static void enter_champions(struct entry_list *list, const struct study *study,
     json_decref(seen);
 }
 
-static void enter_leaders(struct entry_list *list, const struct study *study, double allowance_s)
+static void enter_leaders(struct entry_list *list, const struct study *study, double allowance_s,
+                          bool wide)
 {
     const struct roll *roll = &study->roll;
     const struct mark **ranking = memory_new(roll->reported_count, sizeof(struct mark *));
@@ -91,7 +92,7 @@ static void enter_leaders(struct entry_list *list, const struct study *study, do
     /* Where the leaders are threaded, the best on one thread are wanted too. */
     double serial_places = study_is_generated(study) ? ceil(places / 6) : 0;
     for (size_t i = 0; i < count; i++) {
-        bool leads = places >= 1 && ranking[i]->time_s <= best_s * format->reach;
+        bool leads = places >= 1 && ranking[i]->time_s <= best_s * pow(format->reach, wide ? 2 : 1);
         bool serial = is_serial(study, ranking[i]);
         if ((!leads && !(serial && serial_places >= 1)) || has_twin(list, ranking[i])) continue;
         enter(list, study, ranking[i]);
@@ -110,14 +111,15 @@ static int by_simplicity(const void *left, const void *right)
     return baseline ? baseline : ORDER_OF(a->index, b->index);
 }
 
-void entrants_draw_up(struct entry_list *list, const struct study *study, double allowance_s)
+void entrants_draw_up(struct entry_list *list, const struct study *study, double allowance_s,
+                      bool wide)
 {
     list->count = 0;
     json_array_clear(study->entered);
     enter(list, study, roll_find(&study->roll, study_baseline(study)));
     for (size_t i = 0; i < json_array_size(study->invited); i++)
         enter(list, study, roll_find(&study->roll, json_array_get(study->invited, i)));
-    enter_leaders(list, study, allowance_s);
+    enter_leaders(list, study, allowance_s, wide);
     qsort(list->entrants, list->count, sizeof *list->entrants, by_simplicity);
 
     double best_s = INFINITY;

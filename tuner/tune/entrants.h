@@ -19,7 +19,8 @@ struct entry_list {
 };
 
 /* The baseline, the invited, and as many leaders as a race of `allowance_s` has room for, simplest
- * first. They borrow from the study. */
-void entrants_draw_up(struct entry_list *list, const struct study *study, double allowance_s);
+ * first. A `wide` field reaches twice as far behind the best heat. They borrow from the study. */
+void entrants_draw_up(struct entry_list *list, const struct study *study, double allowance_s,
+                      bool wide);
 
 #endif

@@ -16,6 +16,7 @@ static const double CALLS_WANTED = 200, SHORTEST_S = 0.003, LONGEST_S = 3, LARGE
 static const double CONTRAST_FACTOR = 10;
 /* A replay is this many times as long, and may overrun a default time, but no budget. */
 static const double REPLAY_LENGTH = 4, OVERTIME_S = 0.5;
+static const double SLOWED = 1.25;
 
 static double wanted_s(const struct study *study)
 {
@@ -138,6 +139,15 @@ static bool is_overtaken(const struct entry_list *list, const json_t *reply)
     return false;
 }
 
+/* Whether the winner now runs so much slower than in its heat that the heats, each at the pace of
+ * its own moment, may have kept better ones out. */
+static bool has_slowed(struct entrant *const *runners, const json_t *reply)
+{
+    const json_t *winner = json_array_get(json_object_get(reply, "standings"), 0);
+    const struct entrant *entrant = runners[field_integer(winner, "runner")];
+    return field_number(winner, "time_s") > SLOWED * entrant->time_s;
+}
+
 /* `reply` has no standings if there was no time for a race that can be believed. */
 static bool race_entrants(struct study *study, struct entry_list *list, struct entrant **runners,
                           double end_s, json_t **reply, struct error *error)
@@ -145,7 +155,7 @@ static bool race_entrants(struct study *study, struct entry_list *list, struct e
     double last_s = isinf(study->run->stop_s) ? end_s + OVERTIME_S : end_s;
     for (bool is_replay = false;; json_decref(*reply)) {
         double allowance_s = allowance_for(study, end_s);
-        entrants_draw_up(list, study, allowance_s);
+        entrants_draw_up(list, study, allowance_s, is_replay);
         json_t *configs = json_array();
         for (struct entrant *at = list->entrants; at < list->entrants + list->count; at++) {
             at->raced |= is_replay;
@@ -166,8 +176,10 @@ static bool race_entrants(struct study *study, struct entry_list *list, struct e
             study_accept(study, *reply);
             continue;
         }
-        if (field_flag(*reply, "settled") && !is_overtaken(list, *reply)) return true;
-        /* One that settled nothing is replayed with everyone, if there is time. */
+        if (field_flag(*reply, "settled") && !field_flag(*reply, "doubtful") &&
+            !is_overtaken(list, *reply) && !has_slowed(runners, *reply))
+            return true;
+        /* One that settled nothing, or too little, is replayed with everyone, if there is time. */
         double now_s = lab_clock_s(study->run->lab);
         if (is_replay || now_s + REPLAY_LENGTH * fmax(allowance_s, now_s - started_s) > last_s)
             break;
