@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs builds of mixbench and then `hone roofline --csv` on one device, and compares their CSV.
 
-On a CPU the two sweeps differ in array size and statistic, so bandwidth is then compared apart:
-mixbench's first row and hone's exported function (best_read.c) take turns, each reporting its best
+On a CPU the two sweeps differ in array size and statistic, so the peaks are then compared apart:
+mixbench's first or last row and hone's exported function (best_read.c) take turns, each reporting its best
 run on the same number of bytes.
 """
 import argparse
@@ -18,7 +18,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 COLUMNS_A_TYPE = 4
 TYPES = {"Single": "f32", "Double": "f64", "Half": "f16", "Integer": "i32"}
 PINNED = {"OMP_PROC_BIND": "true", **os.environ}
-SIZES_MIB, ROUNDS = (64, 256), 9
+PAIRED_ROWS, ROUNDS = [(0, 64), (0, 256), (512, 8)], 9  # steps and MiB
 
 
 def sweep(words, **options):
@@ -42,32 +42,36 @@ def peak(points, column):
     return max(point[column] for point in points.values())
 
 
-def first_row(command, size_mib):
-    """mixbench's f32 GB/s with no multiply-adds. Its argument counts 8 MiB."""
+def peer_row(command, size_mib, steps):
+    """mixbench's f32 GB/s with that many multiply-adds. Its argument counts 8 MiB."""
     with subprocess.Popen([*shlex.split(command), str(size_mib // 8)], text=True,
                           stdout=subprocess.PIPE, env=PINNED) as process:
-        row = next(line for line in process.stdout if line.split(",")[0].strip() == "0")
+        row = next(line for line in process.stdout if line.split(",")[0].strip() == str(steps))
         process.terminate()
     return float(row.split(",")[COLUMNS_A_TYPE])
 
 
-def compare_reads(options, folder):
-    print("\n| array | hone GB/s | mixbench | ratio |\n" + "| --- " * 4 + "|")
-    for size_mib in SIZES_MIB:
-        problem = ["roofline", "type=f32", "iterations=0", f"n={size_mib << 18}",
+def compare_rows(options, folder):
+    print("\n| row | array | unit | hone | mixbench | ratio |\n" + "| --- " * 6 + "|")
+    for steps, size_mib in PAIRED_ROWS:
+        problem = ["roofline", "type=f32", f"iterations={steps}", f"n={size_mib << 18}",
                    "--device", "cpu", "--db", f"{folder}/{size_mib}.db"]
         for words in ([options.hone, "tune", *problem],
                       [options.hone, "export", *problem, "-o", f"{folder}/tuned.h"],
                       ["cc", "-O2", "-fopenmp", f"-I{folder}", ROOT / "bench/roofline/best_read.c",
                        "-lm", "-o", f"{folder}/best_read"]):
             subprocess.run(words, check=True, capture_output=True)
-        rounds = [(float(subprocess.check_output([f"{folder}/best_read", str(size_mib)],
-                                                 env=PINNED)),
-                   max(first_row(command, size_mib) for command in options.mixbench))
-                  for _ in range(ROUNDS)]
-        own, peer = map(statistics.median, zip(*rounds))
+        rounds = []
+        for _ in range(ROUNDS):
+            theirs = max(peer_row(command, size_mib, steps) for command in options.mixbench)
+            ours = subprocess.check_output([f"{folder}/best_read", str(size_mib), str(steps)],
+                                           env=PINNED)
+            rounds.append((float(ours), theirs))
+        unit, factor = ("GFLOP/s", (2 * steps + 1) / 4) if steps else ("GB/s", 1)
+        own, peer = (factor * statistics.median(rates) for rates in zip(*rounds))
         ratio = statistics.median(ours / theirs for ours, theirs in rounds)
-        print(f"| {size_mib} MiB | {own:.1f} | {peer:.1f} | {ratio:.2f}× |", flush=True)
+        print(f"| {steps} | {size_mib} MiB | {unit} | {own:.1f} | {peer:.1f} | {ratio:.2f}× |",
+              flush=True)
 
 
 def compare_sweeps(options, folder):
@@ -95,13 +99,13 @@ def main():
     parser.add_argument("--device", required=True)
     parser.add_argument("--hone", default=str(ROOT / "build/hone"))
     parser.add_argument("--db", help="default: an empty one")
-    parser.add_argument("--reads-only", action="store_true", help="CPU: leave out the sweeps")
+    parser.add_argument("--peaks-only", action="store_true", help="CPU: leave out the sweeps")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if not options.reads_only:
+        if not options.peaks_only:
             compare_sweeps(options, folder)
         if options.device == "cpu":
-            compare_reads(options, folder)
+            compare_rows(options, folder)
 
 
 if __name__ == "__main__":
