@@ -159,22 +159,35 @@ class CpuMatmul:
             compiler_options=C_FLAGS,
             lang="C",
         )
-        # Which physical pages the matrices get moves the leaders by some 5%, so rounds rotate them.
+        # Rounds rotate among these, so that no one draw of physical pages decides.
         self.placements = [
             [page_aligned(array) for array in self.peer["arguments"][:3]] for _ in range(PLACEMENTS)
         ]
 
-    def sampler(self, config):
+    def build(self, config, shift_bytes):
+        """The timed function, starting that far into a cache line."""
+        shift = ["-falign-functions=64", f"-fpatchable-function-entry={shift_bytes},{shift_bytes}"]
         with tempfile.TemporaryDirectory() as folder:
             path = f"{folder}/variant.so"
-            command = ["cc", "-shared", "-fPIC", *C_FLAGS, *defines(config), "-xc", "-", "-o", path]
-            subprocess.run(command, input=self.peer["kernel_source"], text=True, check=True)
+            command = ["cc", "-shared", "-fPIC", *C_FLAGS, *shift, *defines(config), "-xc", "-"]
+            subprocess.run([*command, "-o", path], input=self.peer["kernel_source"], text=True,
+                           check=True)
             timed = ctypes.CDLL(path).timed
         timed.restype = ctypes.c_float
+        return timed
+
+    def sampler(self, config):
+        # Where its loops fall in a cache line moves a configuration by 7% and more, and is luck.
+        builds = [self.build(config, shift_bytes) for shift_bytes in (0, 16, 32, 48)]
         turns = itertools.cycle(
             [ctypes.c_void_p(array.ctypes.data) for array in arrays] for arrays in self.placements
         )
-        return lambda: timed(*next(turns), int(self.peer["arguments"][3]))
+
+        def sample():
+            words = [*next(turns), int(self.peer["arguments"][3])]
+            return sum(timed(*words) for timed in builds) / len(builds)
+
+        return sample
 
 
 def page_aligned(array):
