@@ -147,6 +147,17 @@ function scalar.affine(base, stride, offset)
   return ("%s %s %d"):format(base, offset < 0 and "-" or "+", math.abs(offset))
 end
 
+---One past the last `i`.
+---@param kernel Kernel
+---@return string
+function scalar.end_of(kernel)
+  if kernel.first + kernel.margin == 0 then
+    return kernel.size
+  end
+  return ("%s > %d ? %s : %d"):format(kernel.size, kernel.first + kernel.margin,
+    scalar.affine(kernel.size, 1, -kernel.margin), kernel.first)
+end
+
 ---The subscript of a load or store.
 ---@param access Access|Node
 ---@param index string the element's i

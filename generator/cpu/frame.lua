@@ -84,17 +84,6 @@ function frame.open_team(out, clauses)
   out:line("#endif")
 end
 
----The C for one past the last `i`.
----@param kernel Kernel
----@return string
-function frame.end_of(kernel)
-  if kernel.first + kernel.margin == 0 then
-    return kernel.size
-  end
-  return ("%s > %d ? %s : %d"):format(kernel.size, kernel.first + kernel.margin,
-    scalar.affine(kernel.size, 1, -kernel.margin), kernel.first)
-end
-
 ---The local in which a reduction is gathered.
 ---@param reduction Reduction
 ---@return string

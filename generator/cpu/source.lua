@@ -6,6 +6,7 @@ local collections = require "generator.collections"
 local family = require "generator.family"
 local frame = require "generator.cpu.frame"
 local loops = require "generator.cpu.loops"
+local scalar = require "generator.scalar"
 local signature = require "generator.signature"
 local targets = require "generator.cpu.targets"
 local team = require "generator.cpu.team"
@@ -49,7 +50,7 @@ local function text_of(worker, linkage, write)
     out:line("(void)%s;", kernel.size)
   else
     out:line("size_t i = %d;", kernel.first)
-    out:line("const size_t end = %s;", frame.end_of(kernel))
+    out:line("const size_t end = %s;", scalar.end_of(kernel))
   end
   -- Elements that do not depend on i are loaded ahead of the loops, but only if there is an i.
   local is_guarded = false

@@ -73,7 +73,7 @@ function team.source(kernel, linkage)
   frame.begin(out, kernel, linkage, family.ENTRY, (",\n    %s (*hone_share)(%s%s)"):format(
     own.result, own.parameters, team.can_slice(kernel) and "" or team.RANGE_PARAMETERS))
   frame.declare_totals(out, kernel)
-  out:line("const size_t end = %s;", frame.end_of(kernel))
+  out:line("const size_t end = %s;", scalar.end_of(kernel))
   local clauses = {}
   for position, reduction in ipairs(kernel.reductions) do
     clauses[position] =

@@ -1,5 +1,6 @@
 -- Writes the __global__ functions of one variant. Whatever the size and the pointers, they choose
 -- their own path: packs where the buffers can be aligned together, and a slower sweep where not.
+local Graph = require "generator.trace.graph"
 local early = require "generator.gpu.early"
 local element = require "generator.element"
 local scalar = require "generator.scalar"
@@ -80,12 +81,7 @@ end
 ---@param leader? Window
 local function write_range(out, context, leader)
   local kernel, width = context.kernel, context.config.width
-  if kernel.first + kernel.margin == 0 then
-    out:line("const size_t end = %s;", kernel.size)
-  else
-    out:line("const size_t end = %s > %d ? %s : %d;", kernel.size, kernel.first + kernel.margin,
-      scalar.affine(kernel.size, 1, -kernel.margin), kernel.first)
-  end
+  out:line("const size_t end = %s;", scalar.end_of(kernel))
   if width == 1 then
     out:line("const size_t begin = %d, rest = end;", kernel.first)
     return
@@ -158,11 +154,9 @@ end
 ---@return boolean
 local function is_restricted(context)
   local kernel = context.kernel
-  for _, list in ipairs { kernel.nodes, kernel.stores } do
-    for _, item in ipairs(list) do
-      if item.buffer and not context.windows.of[item] then
-        return not kernel.in_place
-      end
+  for _, access in ipairs(Graph.accesses(kernel)) do
+    if not context.windows.of[access] then
+      return not kernel.in_place
     end
   end
   return false
