@@ -41,7 +41,7 @@ static void add_variables(json_t *parts)
     json_t *variables = json_object();
     for (char **setting = environ; *setting; setting++)
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (strncmp(*setting, prefixes[i], strlen(prefixes[i])) == 0)
+            if (text_starts_with(*setting, prefixes[i]))
                 json_object_set_new(variables, digest_bytes(*setting, strlen(*setting)).hex,
                                     json_true());
     json_array_append_new(parts, variables);

@@ -59,7 +59,7 @@ static long known_capability(long wanted)
  * not be above all that NVRTC knows: 12.8 has sm_120 and lacks sm_103. */
 static bool add_architecture(const struct unit *unit, json_t *options, struct error *error)
 {
-    long wanted = strncmp(unit->arch, "sm_", 3) == 0 ? strtol(unit->arch + 3, NULL, 10) : 0;
+    long wanted = text_starts_with(unit->arch, "sm_") ? strtol(unit->arch + 3, NULL, 10) : 0;
     long known = known_capability(wanted);
     if (wanted > 0 && known == 0)
         return FAIL(error, STATUS_FAILED, "%s is too old for %s; set CUDA_HOME to an older toolkit",
