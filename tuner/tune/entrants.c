@@ -93,8 +93,9 @@ static void enter_leaders(struct entry_list *list, const struct study *study, do
     double serial_places = study_is_generated(study) ? ceil(places / 6) : 0;
     for (size_t i = 0; i < count; i++) {
         bool leads = places >= 1 && ranking[i]->time_s <= best_s * pow(format->reach, wide ? 2 : 1);
+        if (!leads && serial_places < 1) continue;
         bool serial = is_serial(study, ranking[i]);
-        if ((!leads && !(serial && serial_places >= 1)) || has_twin(list, ranking[i])) continue;
+        if (!(leads || serial) || has_twin(list, ranking[i])) continue;
         enter(list, study, ranking[i]);
         places--;
         serial_places -= serial;
