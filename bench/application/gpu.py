@@ -26,11 +26,6 @@ BABELSTREAM_NAMES = {"Copy": "copy", "Triad": "triad_f64", "Dot": "dot_f64"}
 ROUNDS, MOST_CALLS, SLEEP_CYCLES_PER_CALL = 5, 150, 40_000
 
 
-def compile_library(folder, name, *flags):
-    output_of("nvcc", "-O2", "-arch=native", "-shared", "-Xcompiler=-fPIC", f"-I{folder}",
-              HERE / f"{name}.cu", *flags, "-o", folder / f"{name}.so")
-
-
 def pytorch_call(torch, kernel, a, b, c):
     result = c[0]
     return {
@@ -136,9 +131,9 @@ def main():
     reported_s = {function: matrix.tune(options, function, TUNED_BYTES, "--device", "cuda:0")
                   for function in options.kernels}
     matrix.export(options, options.kernels)
-    compile_library(options.folder, "gpu_tuned")
+    matrix.cuda_library(options.folder, HERE / "gpu_tuned.cu")
     if not (options.folder / "gpu_peers.so").exists():
-        compile_library(options.folder, "gpu_peers", "-lcublas")
+        matrix.cuda_library(options.folder, HERE / "gpu_peers.cu", "-lcublas")
     babelstream_s = babelstream_times_s(options.babelstream) if options.babelstream else {}
 
     import torch

@@ -54,6 +54,14 @@ def output_of(*words, **options):
     return done.stdout
 
 
+def cuda_library(folder, source, *flags):
+    """Compiles a CUDA source, which may include the folder's headers, into the folder."""
+    library = folder / f"{source.stem}.so"
+    output_of("nvcc", "-O2", "-arch=native", "-shared", "-Xcompiler=-fPIC", f"-I{folder}", source,
+              *flags, "-o", library)
+    return library
+
+
 def element_bytes(function):
     return ELEMENT_BYTES.get(function.rpartition("_")[2], 1)
 

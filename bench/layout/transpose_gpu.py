@@ -10,7 +10,7 @@ import tempfile
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "application"))
 from gpu import race
-from matrix import ROOT, output_of
+from matrix import ROOT, cuda_library, output_of
 
 TUNED = [(16384, 16384), (8191, 8193), (1 << 24, 3)]
 UNTUNED = [(3, 1 << 24), (5000, 12000), (1_000_003, 41)]
@@ -29,9 +29,7 @@ def build(options, folder):
                         "type=" + ",".join(TYPES), "--device", "cuda:0", "--budget", options.budget))
     output_of(options.hone, "export", "transpose", "-o", folder / "tuned.h")
     (folder / "caller.cu").write_text(CALLER)
-    output_of("nvcc", "-O2", "-arch=native", "-shared", "-Xcompiler=-fPIC", folder / "caller.cu",
-              "-o", folder / "caller.so")
-    return ctypes.CDLL(str(folder / "caller.so"))
+    return ctypes.CDLL(str(cuda_library(folder, folder / "caller.cu")))
 
 
 def measure(torch, library, element, rows, cols):

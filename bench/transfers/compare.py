@@ -20,7 +20,7 @@ from transferbench import Transfer
 
 HERE = pathlib.Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "application"))
-from matrix import ROOT, output_of
+from matrix import ROOT, cuda_library, output_of
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 # Larger transfers take the knobs that won at this size: each try costs seconds of checking a GiB.
@@ -118,9 +118,7 @@ def tune_and_export(options, name, job, *more):
 
 
 def compile_timer(folder):
-    output_of("nvcc", "-O2", "-arch=native", "-shared", "-Xcompiler=-fPIC", f"-I{folder}",
-              HERE / "timed.cu", "-o", folder / "timed.so")
-    return folder / "timed.so"
+    return cuda_library(folder, HERE / "timed.cu")
 
 
 def sample_count(size_bytes):
