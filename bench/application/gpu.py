@@ -2,7 +2,8 @@
 """Tunes, exports, and races the header against cudaMemcpy, cuBLAS, CUB, PyTorch and (given its
 path) BabelStream. Needs nvcc from CUDA 13 and PyTorch, which also holds the arrays and the events.
 
-Calls are queued behind a kernel that sleeps, so the times are the GPU's and not Python's."""
+Calls are made on the default stream, on a created one, and from a graph. They are queued behind a
+kernel that sleeps, so the times are the GPU's and not Python's."""
 
 import argparse
 import csv
@@ -23,6 +24,7 @@ UNTUNED_BYTES = [66_000, 200_000, 700_000, 2_500_000, 6_000_000, 12_000_000, 30_
                  100_000_000, 409_600_000, 1_500_000_000, 4_290_000_000]
 BABELSTREAM_BYTES = 409_600_000
 BABELSTREAM_NAMES = {"Copy": "copy", "Triad": "triad_f64", "Dot": "dot_f64"}
+WAYS = ["default stream", "created stream", "graph"]
 ROUNDS, MOST_CALLS, SLEEP_CYCLES_PER_CALL = 5, 150, 40_000
 
 
@@ -39,9 +41,9 @@ def pytorch_call(torch, kernel, a, b, c):
     }[kernel]
 
 
-def library_call(entry, arrays):
+def library_call(entry, arrays, stream):
     arguments = [ctypes.c_void_p(array.data_ptr()) for array in arrays]
-    arguments.append(ctypes.c_size_t(arrays[0].numel()))
+    arguments += [ctypes.c_size_t(arrays[0].numel()), ctypes.c_void_p(stream.cuda_stream)]
 
     def call():
         if status := entry(*arguments):
@@ -63,8 +65,23 @@ def check(torch, calls, kernel, arrays):
             del calls[name]
 
 
-def race(torch, calls, array_bytes):
+def repeated(torch, call, repeats, way):
+    def run():
+        for _ in range(repeats):
+            call()
+
+    if way != "graph":
+        return run
+    graph = torch.cuda.CUDAGraph()
+    graph.capture_begin()
+    run()
+    graph.capture_end()
+    return graph.replay
+
+
+def race(torch, calls, array_bytes, way):
     repeats = max(1, min(MOST_CALLS, GIB // array_bytes))
+    runs = {name: repeated(torch, call, repeats, way) for name, call in calls.items()}
     events = {name: [] for name in calls}
     for _ in range(ROUNDS):
         for name, call in calls.items():
@@ -72,15 +89,18 @@ def race(torch, calls, array_bytes):
             torch.cuda._sleep(SLEEP_CYCLES_PER_CALL * (repeats + 4))
             call()
             start.record()
-            for _ in range(repeats):
-                call()
+            runs[name]()
             end.record()
             end.synchronize()
             events[name].append(start.elapsed_time(end) * 1e-3 / repeats)
     return {name: statistics.median(times_s) for name, times_s in events.items()}
 
 
-def measure(torch, libraries, function, reported_s):
+def measure(torch, libraries, function, reported_s, way):
+    stream = torch.cuda.default_stream() if way == WAYS[0] else torch.cuda.Stream()
+    torch.cuda.set_stream(stream)
+    if libraries["cuBLAS"].use_stream(ctypes.c_void_p(stream.cuda_stream)) != 0:
+        raise RuntimeError("cannot give cuBLAS its stream")
     kernel, _, element = function.partition("_")
     dtype = torch.float64 if element == "f64" else torch.float32
     whole = [torch.rand(max(UNTUNED_BYTES) // dtype.itemsize, dtype=dtype, device="cuda")
@@ -92,11 +112,13 @@ def measure(torch, libraries, function, reported_s):
         calls = {"PyTorch": pytorch_call(torch, kernel, *arrays)}
         for name, library in libraries.items():
             if entry := getattr(library, f"{function}_by_{name}", None):
-                calls[name] = library_call(entry, arrays)
+                calls[name] = library_call(entry, arrays, stream)
         check(torch, calls, kernel, arrays)
         if "hone" in calls:
-            cells.append(Cell(kernel, element or "bytes", size, race(torch, calls, size),
+            cells.append(Cell(function, way, size, race(torch, calls, size, way),
                               reported_s.get(size)))
+    del whole, arrays, calls
+    torch.cuda.empty_cache()  # PyTorch keeps freed memory for the stream that had it
     return cells
 
 
@@ -110,15 +132,22 @@ def babelstream_times_s(path):
 def print_targets(options, cells):
     devices = json.loads(output_of(options.hone, "devices", "--json"))["devices"]
     device = next(device for device in devices if device["id"] == "cuda:0")
-    small = [cell.ratio() for cell in cells if not cell.reported_s and cell.array_bytes <= 16 << 20]
-    print(f"{device['name']}: mean up to 16 MiB {statistics.geometric_mean(small):.2f}")
+    for way in WAYS:
+        own = [cell for cell in cells if cell.line == way]
+        untuned = [cell for cell in own if not cell.reported_s]
+        small = [cell.ratio() for cell in untuned if cell.array_bytes <= 16 << 20]
+        drifts = [cell.times_s["hone"] / cell.reported_s for cell in own if cell.reported_s]
+        print(f"{device['name']}, {way}: mean up to 16 MiB {statistics.geometric_mean(small):.2f}, "
+              f"worst {min(cell.ratio() for cell in untuned):.3f}; within 5% of tune in "
+              f"{sum(abs(drift - 1) <= 0.05 for drift in drifts)} of {len(drifts)} cells")
     streams = {"fill": 1, "sum": 1, "add": 3, "triad": 3}
     for cell in cells:
-        if cell.array_bytes >= GIB:
-            rate = streams.get(cell.panel, 2) * cell.array_bytes / cell.times_s["hone"]
+        if cell.array_bytes >= GIB and cell.line == WAYS[1]:
+            moved_bytes = streams.get(cell.panel.partition("_")[0], 2) * cell.array_bytes
+            rate = moved_bytes / cell.times_s["hone"]
             peers = ", ".join(f"{cell.ratio(name):.3f}x {name}"
                               for name in cell.times_s if name != "hone")
-            print(f"{cell.panel} {cell.line}, {matrix.size_text(cell.array_bytes)}: "
+            print(f"{cell.panel}, {matrix.size_text(cell.array_bytes)}: "
                   f"{rate / device['peak_bytes_per_s']:.1%} of rated bandwidth, {peers}")
 
 
@@ -144,7 +173,8 @@ def main():
     libraries = dict.fromkeys(LIBRARIES, peers)
     libraries["hone"] = ctypes.CDLL(str(options.folder.resolve() / "gpu_tuned.so"))
     for function in options.kernels:
-        cells = measure(torch, libraries, function, reported_s[function])
+        cells = [cell for way in WAYS
+                 for cell in measure(torch, libraries, function, reported_s[function], way)]
         for cell in cells:
             if cell.array_bytes == BABELSTREAM_BYTES and function in babelstream_s:
                 cell.times_s["BabelStream"] = babelstream_s[function]

@@ -7,12 +7,18 @@
 
 static cublasHandle_t blas;
 static void *scratch;
-static size_t scratch_bytes = 1 << 20;
+static size_t scratch_bytes = 32 << 20;
 
 extern "C" int start_peers()
 {
     return cublasCreate(&blas) || cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE) ||
            cudaMalloc(&scratch, scratch_bytes);
+}
+
+// Without a workspace of the caller's, cuBLAS would allocate one in each captured call.
+extern "C" int use_stream(cudaStream_t stream)
+{
+    return cublasSetStream(blas, stream) || cublasSetWorkspace(blas, scratch, scratch_bytes);
 }
 
 template <class T> struct Scale {
@@ -35,19 +41,20 @@ template <class T> struct Triad {
 };
 
 template <class Operation, class T, class... Inputs>
-static cudaError_t transform(size_t n, T *output, Inputs... inputs)
+static cudaError_t transform(cudaStream_t stream, size_t n, T *output, Inputs... inputs)
 {
     return cub::DeviceTransform::Transform(cuda::std::make_tuple(inputs...), output, (long long)n,
-                                           Operation{});
+                                           Operation{}, stream);
 }
 
-CONTENDER(copy_by_cudaMemcpy, char, cudaMemcpyAsync(a, b, n, cudaMemcpyDeviceToDevice, 0))
+CONTENDER(copy_by_cudaMemcpy, char, cudaMemcpyAsync(a, b, n, cudaMemcpyDeviceToDevice, stream))
 CONTENDER(copy_by_cuBLAS, double, cublasDcopy_64(blas, n / sizeof(double), b, 1, a, 1))
-CONTENDER(fill_by_cudaMemset, char, cudaMemsetAsync(a, 63, n, 0))
-CONTENDER(scale_f32_by_CUB, float, transform<Scale<float>>(n, a, b))
-CONTENDER(add_f32_by_CUB, float, transform<Add<float>>(n, a, b, c))
-CONTENDER(triad_f32_by_CUB, float, transform<Triad<float>>(n, a, b, c))
-CONTENDER(triad_f64_by_CUB, double, transform<Triad<double>>(n, a, b, c))
+CONTENDER(fill_by_cudaMemset, char, cudaMemsetAsync(a, 63, n, stream))
+CONTENDER(scale_f32_by_CUB, float, transform<Scale<float>>(stream, n, a, b))
+CONTENDER(add_f32_by_CUB, float, transform<Add<float>>(stream, n, a, b, c))
+CONTENDER(triad_f32_by_CUB, float, transform<Triad<float>>(stream, n, a, b, c))
+CONTENDER(triad_f64_by_CUB, double, transform<Triad<double>>(stream, n, a, b, c))
 CONTENDER(dot_f32_by_cuBLAS, float, cublasSdot_64(blas, n, a, 1, b, 1, c))
 CONTENDER(dot_f64_by_cuBLAS, double, cublasDdot_64(blas, n, a, 1, b, 1, c))
-CONTENDER(sum_f32_by_CUB, float, cub::DeviceReduce::Sum(scratch, scratch_bytes, a, c, (long long)n))
+CONTENDER(sum_f32_by_CUB, float,
+          cub::DeviceReduce::Sum(scratch, scratch_bytes, a, c, (long long)n, stream))
