@@ -2,8 +2,9 @@
 """Tunes, exports, and races the header against cudaMemcpy, cuBLAS, CUB, PyTorch and (given its
 path) BabelStream. Needs nvcc from CUDA 13 and PyTorch, which also holds the arrays and the events.
 
-Calls are made on the default stream, on a created one, and from a graph. They are queued behind a
-kernel that sleeps, so the times are the GPU's and not Python's."""
+Calls are made on the default stream, on a created one with and without HONE_STREAMS_OUTLIVE_WORK,
+and from a graph. They are queued behind a kernel that sleeps, so the times are the GPU's and not
+Python's."""
 
 import argparse
 import csv
@@ -24,7 +25,8 @@ UNTUNED_BYTES = [66_000, 200_000, 700_000, 2_500_000, 6_000_000, 12_000_000, 30_
                  100_000_000, 409_600_000, 1_500_000_000, 4_290_000_000]
 BABELSTREAM_BYTES = 409_600_000
 BABELSTREAM_NAMES = {"Copy": "copy", "Triad": "triad_f64", "Dot": "dot_f64"}
-WAYS = ["default stream", "created stream", "graph"]
+DEFAULT, LASTING, CREATED, GRAPH = WAYS = ["default stream", "created stream, with the macro",
+                                           "created stream", "graph"]
 ROUNDS, MOST_CALLS, SLEEP_CYCLES_PER_CALL = 5, 150, 40_000
 
 
@@ -70,7 +72,7 @@ def repeated(torch, call, repeats, way):
         for _ in range(repeats):
             call()
 
-    if way != "graph":
+    if way != GRAPH:
         return run
     graph = torch.cuda.CUDAGraph()
     graph.capture_begin()
@@ -97,10 +99,6 @@ def race(torch, calls, array_bytes, way):
 
 
 def measure(torch, libraries, function, reported_s, way):
-    stream = torch.cuda.default_stream() if way == WAYS[0] else torch.cuda.Stream()
-    torch.cuda.set_stream(stream)
-    if libraries["cuBLAS"].use_stream(ctypes.c_void_p(stream.cuda_stream)) != 0:
-        raise RuntimeError("cannot give cuBLAS its stream")
     kernel, _, element = function.partition("_")
     dtype = torch.float64 if element == "f64" else torch.float32
     whole = [torch.rand(max(UNTUNED_BYTES) // dtype.itemsize, dtype=dtype, device="cuda")
@@ -112,13 +110,11 @@ def measure(torch, libraries, function, reported_s, way):
         calls = {"PyTorch": pytorch_call(torch, kernel, *arrays)}
         for name, library in libraries.items():
             if entry := getattr(library, f"{function}_by_{name}", None):
-                calls[name] = library_call(entry, arrays, stream)
+                calls[name] = library_call(entry, arrays, torch.cuda.current_stream())
         check(torch, calls, kernel, arrays)
         if "hone" in calls:
             cells.append(Cell(function, way, size, race(torch, calls, size, way),
                               reported_s.get(size)))
-    del whole, arrays, calls
-    torch.cuda.empty_cache()  # PyTorch keeps freed memory for the stream that had it
     return cells
 
 
@@ -142,7 +138,7 @@ def print_targets(options, cells):
               f"{sum(abs(drift - 1) <= 0.05 for drift in drifts)} of {len(drifts)} cells")
     streams = {"fill": 1, "sum": 1, "add": 3, "triad": 3}
     for cell in cells:
-        if cell.array_bytes >= GIB and cell.line == WAYS[1]:
+        if cell.array_bytes >= GIB and cell.line == CREATED:
             moved_bytes = streams.get(cell.panel.partition("_")[0], 2) * cell.array_bytes
             rate = moved_bytes / cell.times_s["hone"]
             peers = ", ".join(f"{cell.ratio(name):.3f}x {name}"
@@ -160,7 +156,9 @@ def main():
     reported_s = {function: matrix.tune(options, function, TUNED_BYTES, "--device", "cuda:0")
                   for function in options.kernels}
     matrix.export(options, options.kernels)
-    matrix.cuda_library(options.folder, HERE / "gpu_tuned.cu")
+    tuned = matrix.cuda_library(options.folder, HERE / "gpu_tuned.cu")
+    lasting = matrix.cuda_library(options.folder, HERE / "gpu_tuned.cu",
+                                  "-DHONE_STREAMS_OUTLIVE_WORK", name="gpu_lasting")
     if not (options.folder / "gpu_peers.so").exists():
         matrix.cuda_library(options.folder, HERE / "gpu_peers.cu", "-lcublas")
     babelstream_s = babelstream_times_s(options.babelstream) if options.babelstream else {}
@@ -171,10 +169,17 @@ def main():
     if peers.start_peers() != 0:
         raise RuntimeError("cannot start cuBLAS")
     libraries = dict.fromkeys(LIBRARIES, peers)
-    libraries["hone"] = ctypes.CDLL(str(options.folder.resolve() / "gpu_tuned.so"))
-    for function in options.kernels:
-        cells = [cell for way in WAYS
-                 for cell in measure(torch, libraries, function, reported_s[function], way)]
+    measured = {function: [] for function in options.kernels}
+    for way in WAYS:
+        libraries["hone"] = ctypes.CDLL(str((lasting if way == LASTING else tuned).resolve()))
+        if way != DEFAULT and torch.cuda.current_stream() == torch.cuda.default_stream():
+            torch.cuda.empty_cache()  # PyTorch keeps freed memory for the stream that had it
+            torch.cuda.set_stream(torch.cuda.Stream())
+        if peers.use_stream(ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)) != 0:
+            raise RuntimeError("cannot give cuBLAS its stream")
+        for function, cells in measured.items():
+            cells += measure(torch, libraries, function, reported_s[function], way)
+    for function, cells in measured.items():
         for cell in cells:
             if cell.array_bytes == BABELSTREAM_BYTES and function in babelstream_s:
                 cell.times_s["BabelStream"] = babelstream_s[function]

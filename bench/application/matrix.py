@@ -54,9 +54,9 @@ def output_of(*words, **options):
     return done.stdout
 
 
-def cuda_library(folder, source, *flags):
+def cuda_library(folder, source, *flags, name=None):
     """Compiles a CUDA source, which may include the folder's headers, into the folder."""
-    library = folder / f"{source.stem}.so"
+    library = folder / f"{name or source.stem}.so"
     output_of("nvcc", "-O2", "-arch=native", "-shared", "-Xcompiler=-fPIC", f"-I{folder}", source,
               *flags, "-o", library)
     return library

@@ -76,6 +76,7 @@ local function alignment(context)
   return leader, residues
 end
 
+---Declares the range of the packs, as it is if nothing need be peeled.
 ---@param out Writer
 ---@param context GpuContext
 ---@param leader? Window
@@ -85,14 +86,12 @@ local function write_range(out, context, leader)
   if width == 1 then
     out:line("const size_t begin = %d, rest = end;", kernel.first)
     return
-  elseif leader then
-    local head = ("(0 - (size_t)&%s[%d]) %% %d / sizeof *%s"):format(leader.buffer, kernel.first,
-      LINE_BYTES, leader.buffer)
-    out:line("size_t begin = %s;", scalar.affine(head, 1, kernel.first))
-  else
-    out:line("size_t begin = %d;", (kernel.first + width - 1) // width * width)
   end
-  out:line "if (begin > end) begin = end;"
+  local begin = leader and kernel.first or (kernel.first + width - 1) // width * width
+  out:line("size_t begin = %d;", begin)
+  if begin > kernel.first then
+    out:line "if (begin > end) begin = end;"
+  end
   out:line("size_t rest = end - (end - begin) %% %d;", width)
 end
 
@@ -116,12 +115,50 @@ local function write_misaligned(out, context)
   sweep.write(out, context, { width = width, unroll = unroll, access = "shifted" })
 end
 
+---A short call lasts as long as one thread's instructions, so buffers that start on a cache line
+---pass a single test on their way to the aligned sweep.
+---@param out Writer
+---@param context GpuContext
+local function write_sweeps(out, context)
+  local config = context.config
+  local leader, residues = alignment(context)
+  local shape = { width = config.width, unroll = config.unroll, access = "aligned" }
+  local apart = table.concat(residues, " | ")
+  write_range(out, context, leader)
+  if #residues > 0 then
+    shape.from = "hone_from"
+    out:line "size_t hone_from = begin;"
+  end
+  if leader then
+    local address = ("(size_t)&%s[begin]"):format(leader.buffer)
+    out:open("if ((%s %% %d%s) != 0)", address, LINE_BYTES, shape.from and " | " .. apart or "")
+    out:line("begin += (0 - %s) %% %d / sizeof *%s;", address, LINE_BYTES, leader.buffer)
+    out:line "if (begin > end) begin = end;"
+    out:line("rest = end - (end - begin) %% %d;", config.width)
+    if shape.from then
+      out:line "hone_from = begin;"
+    end
+  end
+  if shape.from then
+    out:open("if ((%s) != 0)", apart)
+    write_misaligned(out, context)
+    out:line "hone_from = rest;"
+    out:close()
+  end
+  if leader then
+    out:close()
+  end
+  out:open()
+  sweep.write(out, context, shape)
+  out:close()
+end
+
 ---@param out Writer
 ---@param context GpuContext
 local function write_edges(out, context)
   local first, block = context.kernel.first, context.config.block
   out:line "/* The elements before and after the packs go to the threads with least to do. */"
-  out:open "if (blockIdx.x == gridDim.x - 1)"
+  out:open("if ((begin != %d || rest != end) && blockIdx.x == gridDim.x - 1)", first)
   out:line("const size_t head = %s;", scalar.affine("begin", 1, -first))
   out:line "#pragma unroll 1"
   out:open("for (size_t edge = %d - threadIdx.x; edge < head + (end - rest); edge += %d)",
@@ -235,15 +272,7 @@ function kernel_source.write_main(out, context, linkage, name)
     out:line("%s %s = %s;", target.types[reduction.type], sweep.total(reduction),
       scalar.identity(reduction, target))
   end
-  local leader, residues = alignment(context)
-  write_range(out, context, leader)
-  out:open(#residues > 0 and ("if ((%s) == 0)"):format(table.concat(residues, " | ")) or nil)
-  sweep.write(out, context, { width = config.width, unroll = config.unroll, access = "aligned" })
-  if #residues > 0 then
-    out:reopen "else"
-    write_misaligned(out, context)
-  end
-  out:close()
+  write_sweeps(out, context)
   if config.width > 1 then
     write_edges(out, context)
   end

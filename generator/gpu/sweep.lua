@@ -18,6 +18,7 @@ local sweep = {}
 ---@field width integer
 ---@field unroll integer
 ---@field access "aligned"|"shifted"|"single" pieces, loads put together from two, or elements
+---@field from? string where it starts, if not at `begin`
 
 ---The local that holds a reduction's running value.
 ---@param reduction Reduction
@@ -193,7 +194,7 @@ end
 function sweep.write(out, context, shape)
   local start, step = layout(context, shape)
   local advance = product { "(size_t)gridDim.x", context.config.block, shape.unroll, shape.width }
-  out:line("size_t i = begin + %s;", start)
+  out:line("size_t i = %s + %s;", shape.from or "begin", start)
   local last = "i"
   if shape.unroll > 1 then
     out:line("const size_t hone_step = %s;", step)
