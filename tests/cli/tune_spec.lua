@@ -1,5 +1,6 @@
 -- What `tune` measures, what it reuses, and what it keeps.
 local lfs = require "lfs"
+local emulator = require "tests.support.emulator"
 local system = require "tests.support.system"
 
 local in_place = system.case "in_place.lua"
@@ -124,6 +125,23 @@ describe("tune", function()
         assert.matches(encode(config), encode(race.standings), 1, true)
       end
     end
+  end)
+
+  it("races a GPU's default configuration at even steps between two sizes", function()
+    local results = system.scratch():json({
+      "tune", "fill", "bytes=1K,4K", "--device", "cuda:0", "--only", "block=256,128",
+      "--only", "width=16", "--only", "unroll=1", "--only", "store=plain", "--max-evals", "2",
+    }, emulator.env()).results
+    if results[1].best.time_s * results[2].best.time_s >= 1e-4 ^ 2 then
+      system.skip "the emulator is too slow for its calls to count as short"
+    end
+    local sizes = {}
+    for position, race in ipairs(results[2].between.races) do
+      sizes[position] = race.value
+      assert.matches('"block":256', require("host").encode_json(race.standings), 1, true)
+    end
+    assert.same({ 1344, 1776, 2352, 3104 }, sizes)
+    assert.is_nil(results[2].crossover)
   end)
 
   it("times the same code once", function()

@@ -1,14 +1,16 @@
 #include "tuner/tune/crossover.h"
 
 #include "tuner/tune/final.h"
+#include "tuner/tune/invite.h"
 
 #include <math.h>
 
-enum { MOST_STEPS = 3, ROUNDING = 16, RAGGED = 5, MOST_RIVALS_EACH = 4 };
+enum { MOST_STEPS = 3, MOST_TEETH = 6, ROUNDING = 16, RAGGED = 5, MOST_RIVALS_EACH = 4 };
 static const double RUNNER_S = 0.005, CALLS_EACH = 40; /* a race gives each runner the longer */
 /* The winners' rivals join where they cost little and are not far behind. */
 static const double RIVALS_BELOW_S = 1e-4, RIVALS_REACH = 1.1;
 static const double NEAR = 1.25; /* sizes this close are not split again */
+static const double COMB_RATIO = 1.33;
 static const double CLEAR_LEAD = 1.03;
 static const double LONGEST_CALL_S = 2e-3; /* above it the stages cost more than the answer gives */
 
@@ -64,14 +66,14 @@ static void add_rivals(json_t *configs, const struct study *study)
         bool is_near = added < MOST_RIVALS_EACH && field_number(finalist, "time_s") <= reach_s;
         bool is_wanted = field_flag(finalist, "baseline")
                              ? json_object_get(finalist, "artifact") != NULL
-                             : is_near;
+                             : is_near || json_equal(config, invite_all_rounder(study));
         if (!is_wanted || field_holds(configs, config)) continue;
         json_array_append(configs, config);
         added++;
     }
 }
 
-/* The races between two sizes. The first two configurations are those sizes' winners. */
+/* The races between two sizes. The configurations start with those sizes' winners. */
 struct hunt {
     const struct study *study;
     const char *parameter;
@@ -138,6 +140,56 @@ static bool race_at(struct hunt *hunt, json_int_t size, struct duel *duel, struc
     return sound;
 }
 
+static double rounded(double size)
+{
+    return round(size / ROUNDING) * ROUNDING;
+}
+
+/* Closes in on the size from which the second configuration beats the first. */
+static bool bisect(struct hunt *hunt, double low, double high, struct error *error)
+{
+    const struct study *study = hunt->study;
+    bool sound = true;
+    /* One that ties at both ends can still lose in between, as just past the size of a cache. */
+    bool is_beaten = !still_ties(study, json_array_get(hunt->configs, 0));
+    int steps = 0;
+    for (; sound && steps < MOST_STEPS && high > low * NEAR; steps++) {
+        double middle = rounded(sqrt(low * high));
+        struct duel duel = {.winner = -1};
+        /* At a round size a CPU's tail would go untimed, but some kernels take no other. */
+        if (middle > low && middle + RAGGED < high && study_on_host(study))
+            sound = race_at(hunt, (json_int_t)middle + RAGGED, &duel, error);
+        if (sound && duel.winner < 0 && middle > low && middle < high)
+            sound = race_at(hunt, (json_int_t)middle, &duel, error);
+        if (duel.winner < 0) break;
+        is_beaten |= duel.winner == 1 && duel.is_clear;
+        /* While the two only tie, any loss lies further down. */
+        *(duel.winner == 0 && (is_beaten || duel.is_clear) ? &low : &high) = middle;
+    }
+    if (steps > 0 && is_beaten)
+        json_object_set_new(study->verdict, "crossover",
+                            json_pack("{ss sI}", "parameter", hunt->parameter, "value",
+                                      (json_int_t)ceil(sqrt(low * high))));
+    return sound;
+}
+
+/* A short GPU call's time rises in steps, each time some multiprocessor gets one more tile. So a
+ * winner can lose badly anywhere between two sizes, and all of the way is sampled. */
+static bool comb(struct hunt *hunt, double low, double high, struct error *error)
+{
+    if (json_array_size(hunt->configs) < 2) return true;
+    int parts = (int)fmin(ceil(log(high / low) / log(COMB_RATIO)), MOST_TEETH + 1);
+    double last = low;
+    bool sound = true;
+    for (int part = 1; sound && part < parts; part++) {
+        double size = rounded(low * pow(high / low, (double)part / parts));
+        struct duel duel;
+        if (size > last && size < high) sound = race_at(hunt, (json_int_t)size, &duel, error);
+        last = fmax(last, size);
+    }
+    return sound;
+}
+
 bool crossover_find(struct study *study, const struct study *previous, struct error *error)
 {
     if (!previous || !study_is_generated(study)) return true;
@@ -148,40 +200,21 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
     json_t *above = json_object_get(exported_winner(study), "config");
     double call_s = sqrt(field_number(exported_winner(previous), "time_s") *
                          field_number(exported_winner(study), "time_s"));
-    if (!parameter || !below || !above || json_equal(below, above) || call_s > LONGEST_CALL_S)
-        return true;
+    if (!parameter || !below || !above || call_s > LONGEST_CALL_S) return true;
+    bool is_stepped = !study_on_host(study) && call_s < RIVALS_BELOW_S;
+    if (json_equal(below, above) && !is_stepped) return true;
 
-    struct hunt hunt = {study, parameter, json_pack("[OO]", below, above), json_array(), 0};
+    struct hunt hunt = {study, parameter, json_pack("[O]", below), json_array(), 0};
+    if (!json_equal(below, above)) json_array_append(hunt.configs, above);
     bool are_alike = is_threaded(exported_winner(previous)) == is_threaded(exported_winner(study));
     if (are_alike && call_s < RIVALS_BELOW_S) {
         add_rivals(hunt.configs, previous);
         add_rivals(hunt.configs, study);
     }
     hunt.race_s = (double)json_array_size(hunt.configs) * fmax(RUNNER_S, CALLS_EACH * call_s);
-    double low = field_number(smaller, parameter);
-    double high = field_number(larger, parameter);
-    bool sound = true;
-    /* One that ties at both ends can still lose in between, as just past the size of a cache. */
-    bool is_beaten = !still_ties(study, below);
-    int steps = 0;
-    for (; sound && steps < MOST_STEPS && high > low * NEAR; steps++) {
-        double middle = round(sqrt(low * high) / ROUNDING) * ROUNDING;
-        struct duel duel = {.winner = -1};
-        /* At a round size a CPU's tail would go untimed, but some kernels take no other. */
-        if (middle > low && middle + RAGGED < high && study_on_host(study))
-            sound = race_at(&hunt, (json_int_t)middle + RAGGED, &duel, error);
-        if (sound && duel.winner < 0 && middle > low && middle < high)
-            sound = race_at(&hunt, (json_int_t)middle, &duel, error);
-        if (duel.winner < 0) break;
-        is_beaten |= duel.winner == 1 && duel.is_clear;
-        /* While the two only tie, any loss lies further down. */
-        *(duel.winner == 0 && (is_beaten || duel.is_clear) ? &low : &high) = middle;
-    }
-    if (steps > 0 && is_beaten)
-        json_object_set_new(study->verdict, "crossover",
-                            json_pack("{ss sI}", "parameter", parameter, "value",
-                                      (json_int_t)ceil(sqrt(low * high))));
-    if (steps > 0 && are_alike)
+    double low = fmax(1, field_number(smaller, parameter));
+    bool sound = (is_stepped ? comb : bisect)(&hunt, low, field_number(larger, parameter), error);
+    if (json_array_size(hunt.races) > 0 && are_alike)
         json_object_set_new(study->verdict, "between",
                             json_pack("{ss sO}", "parameter", parameter, "races", hunt.races));
     if (!sound) {

@@ -7,6 +7,7 @@
  * winners at sizes in between, and adds `crossover` to the verdict: the `parameter`, and the
  * `value` from which this study's winner is the faster. If both or neither are threaded, their
  * nearest rivals may run too, and `between` keeps the `races`: each size's `value` and `standings`.
+ * Short GPU calls get such races at evenly spread sizes, whoever won, and no `crossover`.
  * Leaves the lab on another workload. */
 bool crossover_find(struct study *study, const struct study *previous, struct error *error);
 

@@ -24,6 +24,11 @@ static void invite_winners(struct study *study, const json_t *verdict, const str
     }
 }
 
+json_t *invite_all_rounder(const struct study *study)
+{
+    return study_is_generated(study) && !study_on_host(study) ? study->first : NULL;
+}
+
 bool invite_rivals(struct study *study, const struct study *previous, struct error *error)
 {
     struct run *run = study->run;
@@ -37,6 +42,7 @@ bool invite_rivals(struct study *study, const struct study *previous, struct err
     }
     invite_winners(study, standing, study->space);
     if (previous) invite_winners(study, previous->verdict, study->space);
+    if (invite_all_rounder(study)) invite(study, invite_all_rounder(study), study->space);
     json_decref(standing);
     return true;
 }
