@@ -37,6 +37,14 @@ function(hone_tune target)
 
   set(tune_options ${arg_OPTIONS})
   set(export_options "")
+  # These options say which results are meant, so the export has them too.
+  set(before "")
+  foreach(word IN LISTS arg_OPTIONS)
+    if(word MATCHES "^--(db|threads|cache)(=|$)" OR before MATCHES "^--(db|threads|cache)$")
+      list(APPEND export_options "${word}")
+    endif()
+    set(before "${word}")
+  endforeach()
   if(arg_BUDGET)
     list(APPEND tune_options --budget "${arg_BUDGET}")
   endif()
@@ -52,12 +60,14 @@ function(hone_tune target)
   endif()
 
   # A name=value word belongs to the kernel before it. Each request is one list of words.
-  set(kernels "")
+  set(export_words "")
   set(requests "")
   foreach(word IN LISTS arg_KERNELS)
     if(NOT word MATCHES "^[A-Za-z_][A-Za-z0-9_]*=")
-      list(LENGTH kernels position)
-      list(APPEND kernels "${word}")
+      list(LENGTH requests position)
+      if(requests)
+        list(APPEND export_words +)
+      endif()
       list(APPEND requests request_${position})
       set(request_${position} "${word}")
     elseif(requests)
@@ -65,6 +75,7 @@ function(hone_tune target)
     else()
       message(FATAL_ERROR "hone_tune: ${word} must follow the kernel that it is for")
     endif()
+    list(APPEND export_words "${word}")
   endforeach()
 
   set(tune_commands "")
@@ -83,7 +94,8 @@ function(hone_tune target)
   file(MAKE_DIRECTORY "${header_folder}")
   add_custom_target(${step}
     ${tune_commands}
-    COMMAND "${HONE_EXECUTABLE}" export ${kernels} -o "${folder}/${arg_HEADER}" ${export_options}
+    COMMAND "${HONE_EXECUTABLE}" export ${export_words} -o "${folder}/${arg_HEADER}"
+      ${export_options}
     BYPRODUCTS "${folder}/${arg_HEADER}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Tuning kernels for ${arg_HEADER}"

@@ -159,8 +159,10 @@ static void add_operand(json_t *options, const char *word)
 {
     size_t name_length = strcspn(word, "=/");
     bool is_problem = word[name_length] == '=' && access(word, F_OK) != 0;
-    json_array_append_new(json_object_get(options, is_problem ? "problem" : "operands"),
-                          json_string_nocheck(word));
+    if (is_problem || strcmp(word, OPTIONS_SEPARATOR) == 0)
+        json_array_append_new(json_object_get(options, "problem"), json_string_nocheck(word));
+    if (!is_problem)
+        json_array_append_new(json_object_get(options, "operands"), json_string_nocheck(word));
 }
 
 static void reject_option(const struct grammar *grammar, const char *command, const char *word,

@@ -14,6 +14,9 @@
  * argv[0] is the command's name. Every command takes --help. */
 json_t *options_parse(int argc, char **argv, const char *accepted, struct error *error);
 
+/* An operand that is also listed among the problem words, so that both lists can be cut at it. */
+#define OPTIONS_SEPARATOR "+"
+
 enum option_kind {
     OPTION_FLAG,
     OPTION_TEXT,

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tuner/command.h"
+#include "tuner/options.h"
 #include "tuner/results/find.h"
 #include "tuner/script.h"
 
@@ -11,22 +12,45 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* The words from `*next` up to a separator, which `*next` is moved past. */
+static json_t *take_request(const json_t *words, size_t *next)
+{
+    json_t *taken = json_array();
+    for (json_t *word; (word = json_array_get(words, (*next)++));) {
+        if (strcmp(json_string_value(word), OPTIONS_SEPARATOR) == 0) break;
+        json_array_append(taken, word);
+    }
+    return taken;
+}
+
+/* Problem words are for all the kernels between the same two separators. */
 static json_t *find_kernels(const json_t *options, struct error *error)
 {
+    const json_t *operands = json_object_get(options, "operands");
     json_t *kernels = json_array();
-    size_t i;
-    json_t *operand;
-    json_array_foreach (json_object_get(options, "operands"), i, operand) {
-        json_t *results =
-            results_find(options, json_string_value(operand), QUERY_CODE | QUERY_DEVICE, error);
-        if (!results) {
-            json_decref(kernels);
-            return NULL;
+    json_t *own = json_copy((json_t *)options);
+    bool sound = true;
+    for (size_t next = 0, next_word = 0; sound && next <= json_array_size(operands);) {
+        json_t *names = take_request(operands, &next);
+        json_object_set_new(own, "problem",
+                            take_request(json_object_get(options, "problem"), &next_word));
+        if (json_array_size(names) == 0)
+            sound = FAIL(error, STATUS_USAGE, "name a kernel on each side of " OPTIONS_SEPARATOR);
+        for (size_t i = 0; sound && i < json_array_size(names); i++) {
+            json_t *name = json_array_get(names, i);
+            json_t *results =
+                results_find(own, json_string_value(name), QUERY_CODE | QUERY_DEVICE, error);
+            sound = results != NULL;
+            if (sound)
+                json_array_append_new(kernels,
+                                      json_pack("{sO so}", "operand", name, "results", results));
         }
-        json_array_append_new(kernels,
-                              json_pack("{sO so}", "operand", operand, "results", results));
+        json_decref(names);
     }
-    return kernels;
+    json_decref(own);
+    if (sound) return kernels;
+    json_decref(kernels);
+    return NULL;
 }
 
 static json_t *build_header(const json_t *options, struct error *error)
@@ -102,11 +126,12 @@ static bool run(const json_t *options, struct error *error)
 
 const struct command command_export = {
     .name = "export",
-    .usage = "KERNEL... [PROBLEM...] -o FILE.h",
+    .usage = "KERNEL... [PROBLEM...] [+ KERNEL... [PROBLEM...]]... -o FILE.h",
     .summary = "write the winners as a header for applications",
     .options = "output prefix db machine device threads cache trust-source",
     .examples = "hone export copy -o tuned.h\n"
                 "hone export dot triad axpby.lua type=f64 -o tuned.h\n"
+                "hone export copy + dot type=f64 + sum type=f32 -o tuned.h\n"
                 "hone export copy --machine all --prefix solver -o fleet.h\n",
     .run = run,
 };

@@ -99,6 +99,13 @@ static bool choose_machines(struct request *request, const json_t *options, stru
         if (!request->machines) return false;
     }
     request->query.machines = request->machines;
+    /* As in tuning, a limit above what this CPU has means all of its threads. */
+    for (size_t i = 0; i < json_array_size(request->machines); i++) {
+        const json_t *own = json_array_get(request->machines, i);
+        if (field_is(own, "backend", "cpu") &&
+            field_integer(own, "threads") < request->query.threads)
+            request->query.threads = field_integer(own, "threads");
+    }
     return true;
 }
 
@@ -162,6 +169,11 @@ static void explain_no_match(const struct request *request, const char *machine,
 
     struct query wider = {
         .kernel = kernel, .machines = request->machines, .parts = request->query.parts};
+    wider.problem = request->query.problem;
+    if ((request->query.threads || request->query.cache) &&
+        suggest(db, wider, "with other --threads or --cache it holds", "problem", error))
+        return;
+    wider.problem = NULL;
     if (suggest(db, wider, "it holds", "problem", error)) return;
     if (*machine && request->machines && suggest_name(db_machines(db, error), machine, error))
         return;
