@@ -1,5 +1,6 @@
 -- One function must mean one thing, so its results may differ only in what a call can be
 -- dispatched on.
+local collections = require "generator.collections"
 local grouped = require "generator.header.grouped"
 local host = require "host"
 local sorted_keys = require "generator.sorted_keys"
@@ -27,6 +28,27 @@ end
 ---@return StoredResult[]
 function agreement.plainest(results, interface)
   return grouped(results, function(result) return #fixed_names(result, interface) end)[1].results
+end
+
+---Where results differ in a parameter that no call passes, those at its default, if there are any:
+---they are what `tune` gives for the same words.
+---@param results StoredResult[]
+---@param interface Interface
+---@param defaults Problem
+---@param warnings string[]
+---@return StoredResult[]
+function agreement.by_default(results, interface, defaults, warnings)
+  for _, name in ipairs(fixed_names(results[1], interface)) do
+    local usual = collections.filter(results, function(result)
+      return result.problem[name] == defaults[name]
+    end)
+    if #usual > 0 and #usual < #results then
+      table.insert(warnings, ("%s: left out the results whose %s is not the default, %s")
+        :format(results[1].kernel, name, defaults[name]))
+      results = usual
+    end
+  end
+  return results
 end
 
 ---@param results StoredResult[]

@@ -30,13 +30,16 @@ local function line_of(result)
     threads > 1 and (", on %d threads"):format(threads) or "")
 end
 
----@param entries {name: string, results: StoredResult[]}[]
----@param needs_libm boolean
+---@alias BannerEntry {name: string, results: StoredResult[], note: string?}
+
+---@param entries BannerEntry[]
+---@param link_flags string[]
 ---@return string
-function banner.text(entries, needs_libm)
+function banner.text(entries, link_flags)
   local lines = {
     "Written by `hone export`; do not edit. For C99 and C++, with no -m flags.",
-    needs_libm and "Link with -lm." or "It needs no link flags.",
+    link_flags[1] and ("Link with %s."):format(table.concat(link_flags, " "))
+      or "It needs no link flags.",
     "Threaded variants run only in a build with OpenMP, outside parallel regions.",
   }
   for _, entry in ipairs(entries) do
@@ -52,6 +55,7 @@ function banner.text(entries, needs_libm)
       lines[#lines + 1] = "  " .. line_of(result)
         .. (lacks_write_combining(result) and " (NOT write-combined)" or "")
     end
+    lines[#lines + 1] = entry.note and "  " .. entry.note
   end
   for position, line in ipairs(lines) do
     lines[position] = ((position == 1 and "/* " or " * ") .. text.comment(line)):gsub("%s+$", "")

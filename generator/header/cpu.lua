@@ -116,8 +116,10 @@ function cpu.body(export, machines)
   local call, parts = fallback:call(portable), {}
   for position, arch in ipairs(sorted_keys(by_arch)) do
     local dispatch = by_arch[arch]
+    local has_att_syntax = arch == "x86_64" and dispatch:text():find('__asm__[%a_ ]*%("[^"]*%%')
     dispatch:add(text.fill(skeleton.cpu_support, { identify = skeleton.identify[arch] }))
     local values = { rows = rows_of(arch, dispatch), cases = dispatch:cases(), portable = call }
+    values.syntax_check = has_att_syntax and dispatch:fill(skeleton.syntax_check) or ""
     dispatch:add(dispatch:fill(skeleton.cpu_function, values))
     parts[position] = ("#%s %s && \\\n    %s\n%s"):format(position == 1 and "if" or "elif",
       skeleton.cpu_conditions[arch], skeleton.host_condition, dispatch:text())

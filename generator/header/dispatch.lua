@@ -60,6 +60,15 @@ function Dispatch:add(part)
   self.parts[#self.parts + 1] = part
 end
 
+---@private
+---@param part string
+function Dispatch:add_once(part)
+  if part ~= "" and not self.names[part] then
+    self.names[part] = part
+    self:add(part)
+  end
+end
+
 ---@return string
 function Dispatch:text()
   return table.concat(self.parts, "\n")
@@ -69,14 +78,11 @@ end
 ---@param artifact Artifact
 ---@param name string
 function Dispatch:define(artifact, name)
-  if artifact.prelude ~= "" and not self.names[artifact.prelude] then
-    self.names[artifact.prelude] = name
-    self:add((artifact.prelude:gsub("\n+$", "\n")))
-  end
+  self:add_once((artifact.prelude:gsub("\n+$", "\n")))
   -- A variant stays the function that was measured, and the tests before it stay small.
-  local linkage = artifact.library and "static inline" or "static __attribute__((noinline))"
+  local linkage = artifact.library and "static inline" or "static HONE_OUT_OF_LINE"
   local source = artifact.source:gsub(text.identifier(artifact.entry, "an entry"), name)
-    :gsub("HONE_LINKAGE", linkage)
+    :gsub("HONE_LINKAGE", linkage):gsub("static __attribute__%(%(noinline%)%)", linkage)
   if self.export.interface.unfused then
     source = text.fill(skeleton.unfused, { source = source })
   end
@@ -119,6 +125,7 @@ function Dispatch:leaf(leaf)
   local name = team .. "_or" .. serial:match("%d+$")
   if not self.names[name] then
     self.names[name] = name
+    self:add_once(skeleton.fork_watch)
     self:add(self:fill(skeleton.team_or_serial, { name = name, serial = serial, team = team }))
   end
   return name
@@ -158,7 +165,7 @@ end
 ---@param is_inline boolean
 ---@return string text of a function
 function Dispatch:tests_text(route, name, is_inline)
-  local out, linkage = Writer.new(), is_inline and "inline" or "__attribute__((noinline))"
+  local out, linkage = Writer.new(), is_inline and "inline" or "HONE_OUT_OF_LINE"
   local values = { name = name, linkage = linkage }
   out:line(self:fill("static @linkage@ @result@ @name@(@parameters@)", values))
   out:open()

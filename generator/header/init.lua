@@ -6,6 +6,7 @@ local grouped = require "generator.header.grouped"
 local host = require "host"
 local interface = require "generator.header.interface"
 local lacks_write_combining = require "generator.header.write_combining"
+local macros = require "generator.header.macros"
 local one_layout = require "generator.header.layout"
 local skeleton = require "templates.header.skeleton"
 local sorted_keys = require "generator.sorted_keys"
@@ -22,10 +23,11 @@ local BACKENDS = {
 ---@class Draft
 ---@field prefix string
 ---@field sections string[]
----@field entries {name: string, results: StoredResult[]}[] for the banner
+---@field entries BannerEntry[] for the banner
 ---@field warnings string[]
 ---@field declarations string[]
----@field needs_libm boolean
+---@field link_flags table<string, true>
+---@field defaults Problem of the kernel being added, as far as they are known
 
 ---@param draft Draft
 ---@param export Export
@@ -45,15 +47,18 @@ local function add_function(draft, export)
     table.insert(constants, ("#define %s %d\n"):format(macro, behaved and 1 or 0))
   end
   for _, result in ipairs(export.results) do
-    draft.needs_libm = draft.needs_libm or result.finalists[1].artifact.libm or false
+    draft.link_flags["-lm"] = draft.link_flags["-lm"] or result.finalists[1].artifact.libm or nil
   end
-  draft.needs_libm = draft.needs_libm or outside.portable and outside.portable.libm or false
+  draft.link_flags["-lm"] = draft.link_flags["-lm"] or (outside.portable or {}).libm or nil
+  for _, flag in ipairs(outside.link_flags or {}) do
+    draft.link_flags[flag] = true
+  end
 
   table.insert(draft.declarations, ("%s %s(%s)"):format(outside.result, name, outside.parameters))
 
   local machines = grouped(export.results, function(result) return result.machine end)
   local body = BACKENDS[export.backend].body(export, machines)
-  local condition = skeleton.gpu_conditions[export.backend]
+  local condition = skeleton.gpu_conditions[export.backend] or outside.condition
   local own_source = first.definition.external and first.source
   local identity = host.digest(host.encode_json { first.definition, own_source })
   table.insert(draft.sections, text.fill(skeleton.guarded_function, {
@@ -84,6 +89,7 @@ local function add_generated(draft, results)
   local definition = results[1].definition
   local outside = definition.interface or interface.of_kernel(definition, results[1].device.backend)
   local export = export_of(draft, outside, agreement.plainest(results, outside))
+  export.results = agreement.by_default(export.results, outside, draft.defaults, draft.warnings)
   local conflict = agreement.conflict(export.results, outside)
   if conflict then
     error(("cannot write one %s: %s"):format(export.name, conflict), 0)
@@ -99,21 +105,30 @@ end
 ---@param stem string
 ---@param results StoredResult[]
 local function add_external(draft, stem, results)
-  table.insert(draft.sections, external.macros(stem, results))
+  table.insert(draft.sections, macros.of_winners(stem, results))
   table.insert(draft.declarations, ("macros %s_*"):format(stem))
-  table.insert(draft.entries, { name = results[1].kernel, results = results })
+  local entry = { name = results[1].kernel, results = results }
+  table.insert(draft.entries, entry)
   -- Back ends sort with the CPU first.
   results = grouped(results, function(result) return result.device.backend end)[1].results
   if results[1].device.backend ~= "cpu" then
     return
   end
   local outside, reason = external.callable(results)
-  reason = reason or agreement.conflict(results, outside --[[@as Interface]])
-  if reason then
-    table.insert(draft.warnings, results[1].kernel .. " has macros but no function: " .. reason)
-  else
-    add_function(draft, export_of(draft, outside --[[@as Interface]], results))
+  if outside then
+    results = agreement.by_default(results, outside, draft.defaults, draft.warnings)
+    reason = agreement.conflict(results, outside)
   end
+  if reason or not outside then
+    table.insert(draft.warnings, results[1].kernel .. " has macros but no function: " .. reason)
+    return
+  end
+  entry.note = "Its function runs your source, which was verified at these sizes alone."
+  if outside.condition then
+    table.insert(draft.warnings,
+      results[1].kernel .. " has a function only for gcc: no other compiler can be told its flags")
+  end
+  add_function(draft, export_of(draft, outside, results))
 end
 
 ---The gap between arrays that gained the most on a CPU.
@@ -161,14 +176,34 @@ end
 ---@field declarations string[] what it offers, a line each
 ---@field warnings string[]
 
+---@alias Wanted {operand: string, results: StoredResult[], defaults: Problem}
+
+---Adds to what one operand selected what another of the same name did.
+---@param first Wanted
+---@param second Wanted
+local function join(first, second)
+  if first.results[1].source ~= second.results[1].source then
+    error(("%s and %s are different kernels, both named %s; export them with different prefixes")
+      :format(first.operand, second.operand, first.results[1].kernel), 0)
+  end
+  local has = {}
+  for _, result in ipairs(first.results) do
+    has[result.key] = true
+  end
+  for _, result in ipairs(second.results) do
+    first.results[#first.results + 1] = not has[result.key] and result or nil
+  end
+end
+
 ---@param request HeaderRequest
----@param usable_results function keeps those of a kernel's results that may be exported
+---@param usable_results function keeps those of a kernel's results that may be exported, and also
+---gives the defaults of its problem
 ---@return Header
 function header.build(request, usable_results)
   local prefix = text.identifier(request.prefix or "hone", "--prefix"):gsub("(.)_$", "%1")
-  local draft = { prefix = prefix, sections = {}, entries = {}, warnings = {}, needs_libm = false }
-  draft.declarations = {}
-  local is_warned, is_added = {}, {}
+  local draft = { prefix = prefix, sections = {}, entries = {}, warnings = {}, link_flags = {} }
+  draft.declarations, draft.defaults = {}, {}
+  local is_warned, in_order, by_name = {}, {}, {}
   local function warn(result, message)
     local warning = ("%s on %s: %s"):format(result.kernel, result.machine, message)
     draft.warnings[#draft.warnings + 1] = not is_warned[warning] and warning or nil
@@ -176,18 +211,25 @@ function header.build(request, usable_results)
   end
 
   for _, kernel in ipairs(request.kernels) do
-    local results = usable_results(kernel.operand, kernel.results, request.trust_source, warn)
+    local results, defaults =
+      usable_results(kernel.operand, kernel.results, request.trust_source, warn)
+    local wanted = { operand = kernel.operand, results = results, defaults = defaults or {} }
     if #results == 0 then
       error({ status = 1, message = "nothing to export: " .. draft.warnings[#draft.warnings] })
-    elseif not is_added[results[1].kernel] then
-      is_added[results[1].kernel] = true
-      add_kernel(draft, results)
+    elseif by_name[results[1].kernel] then
+      join(by_name[results[1].kernel], wanted)
+    else
+      in_order[#in_order + 1], by_name[results[1].kernel] = wanted, wanted
     end
+  end
+  for _, wanted in ipairs(in_order) do
+    draft.defaults = wanted.defaults
+    add_kernel(draft, wanted.results)
   end
 
   local sections = table.concat(draft.sections, "\n")
   local whole = text.fill(skeleton.file, {
-    banner = banner.text(draft.entries, draft.needs_libm),
+    banner = banner.text(draft.entries, sorted_keys(draft.link_flags)),
     guard = ("%s_HEADER_%s"):format(prefix, host.digest(sections):sub(1, 16)):upper(),
     sections = sections,
   })

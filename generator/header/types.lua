@@ -3,6 +3,7 @@
 
 ---A stored result with its code and device (db/query.h).
 ---@class StoredResult
+---@field key string
 ---@field kernel string
 ---@field machine string
 ---@field problem Problem
@@ -60,6 +61,8 @@
 ---@field unfused? boolean CPU: has products that were verified unfused, and must stay so
 ---@field portable? Artifact CPU: runs anywhere. Without it an unknown machine aborts.
 ---@field only_tuned_sizes? boolean variants are right at no other sizes
+---@field link_flags? string[]
+---@field condition? string CPU: a preprocessor test without which there is no such function
 ---@field constants? table<string, integer> each becomes the macro PREFIX_NAME_KEY
 ---@field extras? string further C, such as a packing function; @function@ is the function's name
 ---@field layouts? table<string, LayoutOffer> by family.layout_key, which all variants of a

@@ -63,7 +63,8 @@ end
 ---@param results StoredResult[]
 ---@param trusts_source boolean?
 ---@param warn fun(result: StoredResult, message: string)
----@return StoredResult[]
+---@return StoredResult[] usable
+---@return Problem defaults
 local function usable_results(operand, results, trusts_source, warn)
   local spec, script = spec_named(operand)
   local earlier = spec and not script and earlier_release(results)
@@ -93,7 +94,11 @@ local function usable_results(operand, results, trusts_source, warn)
       end
     end
   end
-  return kept
+  local defaults = {}
+  for _, parameter in ipairs(spec and spec.parameters or {}) do
+    defaults[parameter.name] = parameter.default
+  end
+  return kept, defaults
 end
 
 ---@param request HeaderRequest

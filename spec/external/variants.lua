@@ -183,6 +183,7 @@ function variants.artifact(setting, config)
     artifact.prelude, artifact.source = code.prelude or "", code.source
     artifact.entry = code.entries[1]
     artifact.shareable, artifact.openmp = code.prelude ~= nil, source.uses_openmp
+    artifact.sets_team = setting.program.description.threads and true or nil
   end
   return artifact
 end

@@ -15,6 +15,15 @@ skeleton.file = [[
 #include <omp.h>
 #endif
 
+/* Without optimisation nothing is inlined, but only an inline function is dropped when unused. */
+#ifndef HONE_OUT_OF_LINE
+#ifdef __OPTIMIZE__
+#define HONE_OUT_OF_LINE __attribute__((noinline))
+#else
+#define HONE_OUT_OF_LINE inline
+#endif
+#endif
+
 @sections@
 #endif /* @guard@ */
 ]]
@@ -146,12 +155,12 @@ skeleton.cpu_function = [[
 static int @name@_route; /* 0 until the first call */
 static inline @result@ @name@(@parameters@);
 
-__attribute__((noinline)) static @result@ @name@_unrouted(@parameters@)
+static HONE_OUT_OF_LINE @result@ @name@_unrouted(@parameters@)
 {
     static const struct hone_cpu hone_tuned[] = {
 @rows@
     };
-    if (__atomic_load_n(&@name@_route, __ATOMIC_RELAXED) != 0) {
+@syntax_check@    if (__atomic_load_n(&@name@_route, __ATOMIC_RELAXED) != 0) {
         @portable@
     } else {
         const size_t hone_count = sizeof hone_tuned / sizeof hone_tuned[0];
@@ -171,6 +180,11 @@ __attribute__((unused)) static inline @result@ @name@(@parameters@)
 }
 ]]
 
+-- No macro tells of -masm=intel, under which clang would silently swap an instruction's operands.
+skeleton.syntax_check = [[
+    __asm__ volatile("{|.error \"@name@ cannot be compiled with -masm=intel\"}" : : : "memory");
+]]
+
 skeleton.portable_function = [[
 static inline @result@ @name@(@parameters@)
 {
@@ -178,12 +192,26 @@ static inline @result@ @name@(@parameters@)
 }
 ]]
 
+skeleton.fork_watch = [[
+#if defined(_OPENMP) && !defined(HONE_FORK_WATCH)
+#define HONE_FORK_WATCH
+#include <pthread.h>
+/* A forked child has none of OpenMP's threads, and libgomp would wait for them for ever. */
+static int hone_is_forked;
+static void hone_note_fork(void) { hone_is_forked = 1; }
+__attribute__((constructor)) static void hone_watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, hone_note_fork);
+}
+#endif
+]]
+
 -- Out of line, so that calls at other sizes save no registers for OpenMP's functions.
 skeleton.team_or_serial = [[
 #ifdef _OPENMP
-__attribute__((noinline)) static @result@ @name@(@parameters@)
+static HONE_OUT_OF_LINE @result@ @name@(@parameters@)
 {
-    if (omp_in_parallel() || omp_get_max_threads() == 1)
+    if (hone_is_forked || omp_in_parallel() || omp_get_max_threads() == 1)
         @return@@serial@(@arguments@);
     else
         @return@@team@(@arguments@);
@@ -211,55 +239,6 @@ static inline @result@ @refusal@(@parameters@)
     @unused@
     fputs("@name@ has no variant that is known to be right for this call\n", stderr);
     abort();
-}
-]]
-
--- An external kernel's entry passes untyped pointers to the user's function, which C++ forbids.
-skeleton.any_pointer = [[
-#ifndef HONE_ANY_POINTER
-#define HONE_ANY_POINTER
-#ifdef __cplusplus
-extern "C++" struct hone_pointer {
-    void *address;
-    hone_pointer(void *given) : address(given) {}
-    template <class T> operator T *() const { return (T *)address; }
-};
-#else
-typedef void *hone_pointer;
-#endif
-#endif
-]]
-
-skeleton.external = [[
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
-#pragma GCC diagnostic ignored "-Wunused-function"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#pragma GCC diagnostic ignored "-Wunused-variable"
-#pragma GCC diagnostic ignored "-Wsign-compare"
-#ifdef __cplusplus
-#pragma push_macro("restrict")
-#define restrict __restrict
-#endif
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((@attribute@)), apply_to = function)
-#else
-#pragma GCC push_options
-@options@#endif
-@defines@@source@
-@undefines@#ifdef __clang__
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
-#endif
-#ifdef __cplusplus
-#pragma pop_macro("restrict")
-#endif
-#pragma GCC diagnostic pop
-
-static inline void @entry@(@parameters@)
-{
-    @entry@_own(@arguments@);
 }
 ]]
 

@@ -82,6 +82,36 @@ int main(void)
     end
   end)
 
+  it("gives each request its own problem words, and a spec its defaults", function()
+    tune(scratch, "dot", "n=100", "type=f32,f64", "--threads", "999")
+    tune(scratch, "sum", "n=100", "type=f32,f64", "--threads", "999")
+    local function functions(...)
+      local names = {}
+      for name in exported(scratch, ...):gmatch "#define HONE_HAS_([%w_]+)" do
+        names[#names + 1] = name
+      end
+      return table.concat(names, " ")
+    end
+    assert.equal("DOT_F64 SUM_F64", functions("dot", "sum", "type=f64", "--threads", "999"))
+    assert.equal("DOT_F64 SUM_F32", functions("dot", "type=f64", "+", "sum", "type=f32"))
+    assert.equal("DOT_F32 DOT_F64 SUM_F64", functions("dot", "+", "sum", "type=f64"))
+    assert.equal("DOT_F32 DOT_F64", functions("dot", "type=f64", "+", "dot", "type=f32"))
+    assert_refused(2, "each side of +", "dot", "+", "-o", "-")
+    assert_refused(1, "other --threads or --cache", "dot", "--cache", "cold", "-o", "-")
+
+    local text = [[return hone.kernel { name = "times", problem = { n = 64, k = 7777 },
+      args = { hone.inout { "y" } }, body = function(v, i) v.y[i] = v.y[i] * v.k end }]]
+    scratch:write("times.lua", text)
+    tune(scratch, "times.lua", "k=7777,5555")
+    assert.matches("k=7777", exported(scratch, "times.lua"))
+    assert.not_matches("k=5555", exported(scratch, "times.lua"))
+    assert.not_matches("k=7777", exported(scratch, "times.lua", "k=5555"))
+
+    scratch:write("other.lua", (text:gsub("%* v.k", "+ v.k")))
+    tune(scratch, "other.lua", "n=128")
+    assert_refused(2, "both named times", "times.lua", "other.lua", "-o", "-")
+  end)
+
   it("takes merged source only with its spec or --trust-source, and never old source", function()
     local spec = records.small_kernel(scratch)
     tune(scratch, spec, "--only", "STEP=1")
@@ -174,5 +204,28 @@ describe("the example application", function()
     scratch:write("my app/blend.lua", wrong)
     assert.matches("Building C object", build())
     assert.equal(1, scratch:run({ "build/solve" }).status)
+  end)
+
+  it("exports from CMake what it asked for, whatever else the database holds", function()
+    system.need_tools("cmake", "ninja")
+    tune(scratch, "dot", "n=64", "type=f32,f64", "--db", "own.db")
+    scratch:write("main.c", [[
+#include "tuned.h"
+#if defined(HONE_HAS_DOT_F32) || !defined(HONE_HAS_DOT_F64) || !defined(HONE_HAS_SUM_F32)
+#error "the wrong functions"
+#endif
+int main(void) { return 0; }
+]])
+    scratch:write("CMakeLists.txt", [[
+cmake_minimum_required(VERSION 3.18)
+project(asking C)
+find_package(hone REQUIRED)
+add_executable(main main.c)
+hone_tune(main KERNELS dot type=f64 n=128  sum n=64  OPTIONS --max-evals 1 --db own.db --threads=1)
+]])
+    succeeded(scratch:run { "cmake", "-G", "Ninja", "-B", "build",
+      "-Dhone_DIR=" .. system.root .. "/cmake", "-DHONE_EXECUTABLE=" .. system.program })
+    succeeded(scratch:run { "cmake", "--build", "build" })
+    assert.not_matches("n=64 type=f64", scratch:read "build/hone/main/tuned.h")
   end)
 end)

@@ -169,7 +169,7 @@ describe("an exported function", function()
       calls[number] = ("AT(%d)"):format(1 << 2 * number)
     end
     assert.equal("1 2 3 4 5 6 7", printed(results, table.concat(calls, ", ")))
-    assert.matches("noinline%)%) int hone_probe_larger1", build(results).text)
+    assert.matches("HONE_OUT_OF_LINE int hone_probe_larger1", build(results).text)
   end)
 
   it("takes the tuner's choice among ties, even if another was a little faster", function()

@@ -92,6 +92,48 @@ describe("headers", function()
     assert.no.matches("vfmadd", assembly)
   end)
 
+  it("refuse Intel's assembler syntax, in which their instructions would be wrong", function()
+    export("dot.h", { "dot_f32" }, { FLEET[2] })
+    scratch:write("dot.c", '#include "dot.h"\nfloat f(float *x) { return hone_dot_f32(x, x, 99); }')
+    system.need_tools "clang"
+    local built = scratch:run { "clang", "--target=x86_64-linux-gnu", "-masm=intel", "-c", "dot.c" }
+    assert.matches("error: hone_dot_f32 cannot be compiled with -masm=intel", built.stderr, 1, true)
+  end)
+
+  it("add no code to a debug build that does not call them", function()
+    export("idle.h", FUNCTIONS, FLEET)
+    scratch:write("idle.c", '#include "idle.h"\n')
+    run "gcc -O0 -c idle.c"
+    assert.not_matches(" [tT] ", run "nm idle.o")
+  end)
+
+  it("use no threads in a forked child, which would wait for its parent's", function()
+    export("copy.h", { "copy" }, FLEET)
+    scratch:write("fork.c", [[
+#include "copy.h"
+#include <sys/wait.h>
+#include <unistd.h>
+static char from[1 << 20] = {7}, to[1 << 20];
+int main(void)
+{
+    int status = 1;
+#pragma omp parallel
+#pragma omp single
+    status = 2;
+    if (fork() == 0) {
+        alarm(20);
+        hone_copy(to, from, sizeof to);
+        return to[0] != 7;
+    }
+    wait(&status);
+    return status != 0;
+}
+]])
+    assert.matches("#pragma omp parallel", scratch:read "copy.h")
+    run "gcc -O1 -fopenmp fork.c -o fork"
+    run "./fork"
+  end)
+
   it("need no link flags, however many a unit or a program has", function()
     local fleet = { FLEET[2], FLEET[4] }
     export("one.h", { "copy", "dot_f32" }, fleet)
