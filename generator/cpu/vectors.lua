@@ -209,8 +209,11 @@ function Vectors:assemble(name, type, instruction, operands)
   end
   local register, inputs = self.target.register, {}
   for position, operand in ipairs(operands) do
-    inputs[position] = ('"%s"%s(%s)'):format(position == instruction.tied and "0" or register,
-      position == instruction.operand and " HONE_OR_MEMORY" or "", operand.text)
+    local is_tied = position == instruction.tied
+    -- clang wants one type for the operands that share a register.
+    local cast = is_tied and operand.type ~= type and ("(%s)"):format(self:type(type)) or ""
+    inputs[position] = ('"%s"%s(%s)'):format(is_tied and "0" or register,
+      position == instruction.operand and " HONE_OR_MEMORY" or "", cast .. operand.text)
   end
   if operands[#operands].text ~= name then
     self.out:line("%s %s;", self:type(type), name)
