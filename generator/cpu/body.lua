@@ -21,7 +21,7 @@ local scalar = require "generator.scalar"
 ---@field load? string
 ---@field store? string
 ---@field peel "store"|"load"|"none"
----@field tail "overlap"|"masked"|"scalar"
+---@field tail "overlap"|"masked"|"turn"|"scalar"
 ---@field ladder? integer
 ---@field prefetch integer
 ---@field streams integer

@@ -29,12 +29,14 @@ end
 
 -- Changes to the default, the most promising first. `narrow` takes the isa's narrowest vectors.
 local SHORT = {
+  { unroll = 2, tail = "turn", peel = "none" },
   { ladder = 4, unroll = 2, tail = "masked", peel = "none" }, { ladder = 8, peel = "none" },
   { tail = "masked", peel = "none" }, { unroll = 2, tail = "masked", peel = "none" },
   { ladder = 2, unroll = 2, tail = "masked", peel = "none" },
   { ladder = 2, unroll = 2, peel = "none" },
   { ladder = 2, peel = "none", unroll = 2, narrow = true },
   { ladder = 8, tail = "masked", peel = "none" }, { ladder = 4, peel = "none" },
+  { unroll = 2, tail = "turn" },
   { tail = "masked" }, { unroll = 2, tail = "masked" }, { ladder = 8 }, { ladder = 16 },
   { ladder = 4, unroll = 2, peel = "none" }, { ladder = 8, narrow = true, peel = "none" },
   { unroll = 2, peel = "none" }, { unroll = 1, tail = "masked", peel = "none" },

@@ -10,6 +10,8 @@ local loops = {}
 
 -- Larger bodies do short lengths one element at a time, to keep their code small.
 local MOST_NODES_FOR_HALVING = 8
+-- With tail=turn, so many vectors are done before the loop jumps back.
+local LAP_VECTORS = 16
 
 ---@param base string
 ---@param shift integer of the first
@@ -122,15 +124,18 @@ end
 local function open_length_classes(setting)
   local out, config = setting.out, setting.config
   local lanes, ladder = config.width, config.ladder or 0
-  if ladder == 0 then
+  local least = (config.tail == "turn" and config.unroll or ladder // 2) * lanes
+  if least == 0 then
     return false
+  elseif config.tail == "turn" then
+    out:open("if (__builtin_expect(end - i < %d, 0))", least)
+  else
+    -- The longest class is what a ladder is chosen for, so it alone is reached with no jump.
+    out:open("if (__builtin_expect(end - i - %d <= %d, 1))", least, least)
+    write_from_both_ends(setting, lanes, ladder // 2)
+    out:reopen("else if (end - i < %d)", least)
   end
-  -- The longest class is what a ladder is chosen for, so it alone is reached with no jump.
-  local least = ladder // 2 * lanes
-  out:open("if (__builtin_expect(end - i - %d <= %d, 1))", least, least)
-  write_from_both_ends(setting, lanes, ladder // 2)
-  out:reopen("else if (end - i < %d)", least)
-  if config.tail == "overlap" then
+  if config.tail ~= "masked" then
     out:open("if (end - i < %d)", lanes)
     loops.write_short(setting)
   else
@@ -140,7 +145,7 @@ local function open_length_classes(setting)
     out:close()
   end
   local count = 1
-  while 2 * count < ladder do
+  while count * lanes < least do
     out:reopen("else if (end - i <= %d)", 2 * count * lanes)
     write_from_both_ends(setting, lanes, count)
     count = 2 * count
@@ -162,6 +167,23 @@ local function head_length(setting, is_never_zero)
     bytes > 1 and " / " .. bytes or "")
   return (is_never_zero and "%d - %s %% %d" or "(%d - %s) %% %d"):format(
     is_never_zero and lanes or 0, position, lanes)
+end
+
+---Turns laid end to end, each behind a test of its own. A test that falls through is nearly free,
+---so a short call pays for a single jump, whatever its length.
+---@param setting Setting
+---@param body Body
+local function write_laps(setting, body)
+  local out, lanes, unroll = setting.out, setting.config.width, setting.config.unroll
+  out:open("for (;; i += %d)", LAP_VECTORS * lanes)
+  for shift = 0, LAP_VECTORS * lanes - 1, unroll * lanes do
+    out:line("if (__builtin_expect(%s >= end - %d, 0)) break;", scalar.affine("i", 1, shift),
+      unroll * lanes)
+    out:open()
+    write_turn(body, adjacent_groups("i", shift, unroll, lanes))
+    out:close()
+  end
+  out:close()
 end
 
 ---@param setting Setting
@@ -221,7 +243,7 @@ local function write_with_overlapping_stores(setting, body)
   local out, config = setting.out, setting.config
   local lanes, is_peeled = config.width, config.peel ~= "none"
   -- A ladder is for short calls, where a branch costs more than a store that was not needed.
-  local is_branchless = (config.ladder or 0) > 0
+  local is_branchless = (config.ladder or 0) > 0 or config.tail == "turn"
   local tail_count = is_branchless and config.unroll or 1
   if is_peeled then
     out:line("const size_t begin = i, head = %s;", head_length(setting, is_branchless))
@@ -232,7 +254,11 @@ local function write_with_overlapping_stores(setting, body)
   if is_peeled then
     out:line("i += head;")
   end
-  write_main_loop(setting, body, is_branchless)
+  if config.tail == "turn" then
+    write_laps(setting, body)
+  else
+    write_main_loop(setting, body, is_branchless)
+  end
   if is_branchless then
     memory.store(body, tails)
     memory.store(body, heads)
@@ -294,7 +320,7 @@ function loops.write(setting)
   local has_classes = open_length_classes(setting)
   local body = Body.new(setting, config.width)
   reduce.start(body, config.accumulators or 1)
-  if #setting.kernel.stores > 0 and (config.tail == "overlap" or (config.ladder or 0) > 0) then
+  if #setting.kernel.stores > 0 and (config.tail == "overlap" or has_classes) then
     write_with_overlapping_stores(setting, body)
   else
     write_with_exact_edges(setting, body)

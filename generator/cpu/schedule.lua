@@ -208,13 +208,20 @@ local function add_edges(space, situation)
     end
     return is_able
   end)
-  local tails = maskable and { "overlap", "masked", "scalar" } or { "overlap", "scalar" }
+  local laps = #kernel.reductions == 0 and #kernel.nodes <= MOST_NODES_A_FETCH
+  local tails = { "overlap" }
+  tails[#tails + 1] = maskable and "masked" or nil
+  tails[#tails + 1] = laps and "turn" or nil
+  tails[#tails + 1] = "scalar"
   -- A scalar tail wins where there is little to do, and is slow at the sizes in between.
-  local tried = situation.level > 1 and 1 or #tails - 1
+  local tried = situation.level > 1 and 1 or #tails - (laps and not is_short and 2 or 1)
   space:add("tail", tails, { table.unpack(tails, 1, tried) },
     "how the elements outside whole vectors are done")
   if maskable then
     space:require('tail ~= "masked" or %s', maskable)
+  end
+  if laps then
+    space:require('tail ~= "turn" or unroll <= 2 and ladder + prefetch == 0 and streams == 1')
   end
   -- With one lane there are no edges, so one setting stands for all.
   space:require('width > 1 or peel == %q and tail == "overlap"', peels[1])

@@ -4,9 +4,11 @@ local host = require "host"
 -- A variant may stand in for the best if it is this near, or if it tied and is within the second.
 local NEAR, NEAR_IF_TIED = 1.01, 1.03
 -- The races between sizes are short, and each change of variant costs larger calls another test.
-local NEAR_BETWEEN, TEST_S = 1.04, 0.2e-9
+local NEAR_BETWEEN, TEST_S = 1.04, 0.4e-9
 -- In a final of few rounds, one disturbed round makes a tie of any lead. A larger one is real.
 local WIDEST_TIE = 1.25
+-- Below this time, the header's tests put a library call surely behind a direct one.
+local LEAST_LIBRARY_S = 50 * TEST_S
 local LEAST_LOSS = 1.001
 -- Threads and these stores have a fixed cost, so they serve only down to a fraction of the least
 -- size at which they won.
@@ -55,7 +57,7 @@ local function losses_of(router, result, allows, near)
       local loss = finalist.time_s / best.time_s
       local most = (near or finalist.tied and NEAR_IF_TIED or NEAR) + TEST_S / best.time_s
       local is_wide_tie = finalist.tied and loss > NEAR_IF_TIED and loss <= WIDEST_TIE
-      if finalist.artifact.library and is_wide_tie then
+      if finalist.artifact.library and is_wide_tie and best.time_s >= LEAST_LIBRARY_S then
         -- So wide a tie means noisy times, and then only the library is sure to be no slower.
         return { [key_of(router, finalist.artifact)] = 1 }, finalist.time_s
       elseif finalist == best or loss <= most then

@@ -48,6 +48,22 @@ describe("variants agree with an independent evaluation", function()
     trial.check(subjects, { "cc", "-O3", "-ffast-math" })
   end)
 
+  it("for short calls in laps, and for narrow sums in two-operand instructions", function()
+    system.need_tools "clang"
+    local device = trial.own_device()
+    local function picker(plan)
+      local names = require("generator.collections").names(plan.schedule)
+      local reduces = table.concat(names, " "):find "accumulators"
+      local oldest = device.isas[2]
+      return {
+        trial.sample(plan, reduces and { isa = oldest } or { isa = oldest, tail = "turn" }),
+        trial.sample(plan, reduces and {} or { isa = plan.default.isa, tail = "turn" }),
+      }
+    end
+    local subjects = trial.subjects(trial.built_ins { "i16", "u8" }, device, picker)
+    assert.is_true(trial.check(subjects, CLANG) > 100)
+  end)
+
   it("for random bodies", function()
     local device = trial.own_device()
     local subjects = trial.subjects(random_kernels(24), device, sampler(3, { unroll = 2 }))

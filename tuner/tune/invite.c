@@ -26,7 +26,9 @@ static void invite_winners(struct study *study, const json_t *verdict, const str
 
 json_t *invite_all_rounder(const struct study *study)
 {
-    return study_is_generated(study) && !study_on_host(study) ? study->first : NULL;
+    if (!study_is_generated(study)) return NULL;
+    return study_on_host(study) ? json_array_get(json_object_get(study->plan, "hints"), 0)
+                                : study->first;
 }
 
 bool invite_rivals(struct study *study, const struct study *previous, struct error *error)

@@ -3,8 +3,8 @@
 
 #include "tuner/tune/study.h"
 
-/* The default configuration of a generated GPU kernel, or NULL. Its tiles are small, so it is never
- * far from the best, and can serve where the winners of nearby sizes do badly. */
+/* A generated kernel's configuration that is never far from the best, and so can serve where the
+ * winners of nearby sizes do badly; or NULL. It is a CPU's first hint, and a GPU's default. */
 json_t *invite_all_rounder(const struct study *study);
 
 /* Fills study->invited with the rivals that a new winner has to beat: the study's standing winners,

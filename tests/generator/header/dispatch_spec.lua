@@ -184,6 +184,12 @@ describe("an exported function", function()
     }, "AT(100), AT(1000), AT(10000)"))
   end)
 
+  it("does not keep to the library in calls so short that its own tests would show", function()
+    assert.equal("1", printed({
+      result({ n = 100 }, { { 1, 5e-9 }, { 2, 6e-9, library = "memset", tied = true } }),
+    }, "AT(100)"))
+  end)
+
   it("passes over a winner that cannot be exported", function()
     assert.equal("2", printed({ result({ n = 100 }, { { false }, { 2, 1.5 } }) }, "AT(100)"))
   end)
