@@ -37,10 +37,15 @@ function(hone_tune target)
 
   set(tune_options ${arg_OPTIONS})
   set(export_options "")
-  # These options say which results are meant, so the export has them too.
+  # These options say which results are meant, so the export has them too. Other machines' results
+  # were tuned with options of their own.
+  set(shared "db|threads|cache")
+  if(arg_MACHINE)
+    set(shared "db")
+  endif()
   set(before "")
   foreach(word IN LISTS arg_OPTIONS)
-    if(word MATCHES "^--(db|threads|cache)(=|$)" OR before MATCHES "^--(db|threads|cache)$")
+    if(word MATCHES "^--(${shared})(=|$)" OR before MATCHES "^--(${shared})$")
       list(APPEND export_options "${word}")
     endif()
     set(before "${word}")

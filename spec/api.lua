@@ -85,12 +85,13 @@ function api.problems(request)
   return require("spec.problems").expand(parameters, words, not request.defaults and sweep or nil)
 end
 
----The values that words ask for, read with no spec at hand; and a built-in's Spec.source.
----@param request {words: string[]?, kernel: string?}
+---The values that words ask for, by the open spec or the kernel's name; and a built-in's source.
+---@param request {words: string[]?, kernel: string?, spec: integer?}
 ---@return {values: table<string, Value[]>, source: string?}
 function api.filter(request)
   local spec = request.kernel and require("spec.catalogue").built_in(request.kernel)
-  local values = require("spec.problems").filter(spec and spec.parameters, request.words or {})
+  local parameters = (request.spec and find(request.spec).spec or spec or {}).parameters
+  local values = require("spec.problems").filter(parameters, request.words or {})
   return { values = values, source = spec and spec.source }
 end
 

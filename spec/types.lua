@@ -303,7 +303,7 @@
 ---@field flags string[] beyond hone's own: -O3 -march=native, and -fopenmp if `openmp`
 ---@field kernel string the user's function, with its template arguments filled in
 ---@field openmp? boolean
----@field sets_team? boolean `threads` is the spec's choice, and not simply all that were allowed
+---@field team? "exact"|"bounded" how it holds to `threads`, if the spec chose that
 ---@field prelude? string includes of standard headers
 ---@field source? string it leaves no macro defined if `shareable`
 ---@field entry? string a static function returning void: `void *` for each buffer, and the scalars

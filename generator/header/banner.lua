@@ -1,4 +1,5 @@
 -- The comment that opens a header: which machines, sizes and speed-ups stand behind it.
+local collections = require "generator.collections"
 local lacks_write_combining = require "generator.header.write_combining"
 local text = require "generator.header.text"
 
@@ -36,11 +37,12 @@ end
 ---@param link_flags string[]
 ---@return string
 function banner.text(entries, link_flags)
+  local verbs = collections.holds(link_flags, "-fopenmp") and "Compile and link" or "Link"
   local lines = {
     "Written by `hone export`; do not edit. For C99 and C++, with no -m flags.",
-    link_flags[1] and ("Link with %s."):format(table.concat(link_flags, " "))
+    link_flags[1] and ("%s with %s."):format(verbs, table.concat(link_flags, " "))
       or "It needs no link flags.",
-    "Threaded variants run only in a build with OpenMP, outside parallel regions.",
+    "Threaded variants run only in a build with OpenMP, outside parallel regions and forks.",
   }
   for _, entry in ipairs(entries) do
     local machine

@@ -51,18 +51,6 @@ local function scoped(definitions)
   return before, after
 end
 
----A spec's `threads` is part of the configuration. A source that numbers its threads may count on
----exactly so many; to any other it is only the most that pay.
----@param artifact ExternalArtifact
----@return string
-local function call_skeleton(artifact)
-  if not (artifact.openmp and artifact.sets_team) then
-    return skeleton.call
-  end
-  local is_exact = artifact.source:find("omp_get_thread_num", 1, true)
-  return is_exact and skeleton.call_in_exact_team or skeleton.call_in_bounded_team
-end
-
 ---@param artifact ExternalArtifact
 ---@param interface Interface
 ---@param features string[]
@@ -91,7 +79,8 @@ local function adapted(artifact, interface, features)
   values.arguments = interface.parameters:gsub("[^,]-(%*?)([%w_]+)%f[,\0]", function(star, name)
     return (star == "*" and " (void *)(uintptr_t)" or " ") .. name
   end):sub(2)
-  local source = text.fill(skeleton.copy .. call_skeleton(artifact), values)
+  local call = skeleton.call_in_team[artifact.team] or skeleton.call
+  local source = text.fill(skeleton.copy .. call, values)
   return {
     entry = entry, prelude = artifact.prelude .. skeleton.any_pointer, source = source,
     features = features, config = {},

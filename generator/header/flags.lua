@@ -10,20 +10,15 @@ local flags = {}
 
 -- These change what a source means, and no pragma says them.
 local UNSAYABLE = {
-  "^%-U", "^%-include", "^%-imacros", "^%-f.*signed%-char$", "^%-f.*signed%-bitfields$",
+  "^%-include", "^%-imacros", "^%-f.*signed%-char$", "^%-f.*signed%-bitfields$",
   "^%-fshort%-", "^%-fpack%-struct", "^%-fsingle%-precision%-constant$", "^%-f.*%-extensions$",
-  "^%-f.*%-charset=", "^%-fsso%-struct", "^%-fexcess%-precision", "^%-flax%-vector",
-  "^%-mfpmath=.*387", "^%-mlong%-double", "^%-masm=intel$",
+  "^%-f.*%-charset=", "^%-fsso%-struct", "^%-flax%-vector", "^%-mfpmath=.*387",
+  "^%-mlong%-double", "^%-masm=intel$",
 }
 -- These do too, and gcc alone has a pragma for them.
 local FOR_GCC = {
   "^%-fwrapv", "^%-ftrapv$", "^%-fno%-strict%-", "^%-ffp%-contract=off$", "^%-frounding%-math$",
   "^%-fsignaling%-nans$", "^%-fno%-delete%-null",
-}
--- gcc's pragma takes only the optimiser's flags.
-local NOT_THE_OPTIMISERS = {
-  "openmp", "^%-f[Pp][Ii][CcEe]$", "^%-flto", "^%-fopt%-info", "^%-fdiagnostics", "^%-fvisibility",
-  "^%-fno%-builtin", "interposition$",
 }
 
 ---@param list string[]
@@ -46,9 +41,12 @@ function flags.in_source(list)
   for position, flag in ipairs(list) do
     local definition = list[position - 1] == "-D" and flag or flag:match("^%-D(.+)")
     local name, body = (definition or ""):match("^([%a_][%w_]*)(.*)")
-    if name then
+    local undefined = list[position - 1] == "-U" and flag or flag:match("^%-U([%a_][%w_]*)$")
+    if undefined then
+      table.insert(definitions, { name = text.identifier(undefined, "a macro's name") })
+    elseif name then
       table.insert(definitions, { name = name, body = body == "" and "1" or body:sub(2) })
-    elseif flag:find("^%-[Of]") and not matches_any(flag, NOT_THE_OPTIMISERS) then
+    elseif flag:find("^%-[Of]") and not flag:find("openmp") then
       table.insert(options, text.literal(flag))
     end
   end

@@ -27,7 +27,7 @@ local BACKENDS = {
 ---@field warnings string[]
 ---@field declarations string[]
 ---@field link_flags table<string, true>
----@field defaults Problem of the kernel being added, as far as they are known
+---@field defaults Problem of the kernel being added, where they are known and no word names a value
 
 ---@param draft Draft
 ---@param export Export
@@ -167,7 +167,7 @@ local function add_kernel(draft, results)
 end
 
 ---@class HeaderRequest
----@field kernels {operand: string, results: StoredResult[]}[]
+---@field kernels {operand: string, words: string[]?, results: StoredResult[]}[]
 ---@field prefix? string
 ---@field trust_source? boolean
 
@@ -185,6 +185,9 @@ local function join(first, second)
   if first.results[1].source ~= second.results[1].source then
     error(("%s and %s are different kernels, both named %s; export them with different prefixes")
       :format(first.operand, second.operand, first.results[1].kernel), 0)
+  end
+  for name in pairs(first.defaults) do
+    first.defaults[name] = second.defaults[name]
   end
   local has = {}
   for _, result in ipairs(first.results) do
@@ -214,6 +217,9 @@ function header.build(request, usable_results)
     local results, defaults =
       usable_results(kernel.operand, kernel.results, request.trust_source, warn)
     local wanted = { operand = kernel.operand, results = results, defaults = defaults or {} }
+    for _, word in ipairs(kernel.words or {}) do
+      wanted.defaults[word:match("^[^=]*")] = nil
+    end
     if #results == 0 then
       error({ status = 1, message = "nothing to export: " .. draft.warnings[#draft.warnings] })
     elseif by_name[results[1].kernel] then

@@ -169,6 +169,19 @@ function variants.definition(setting)
   return definition
 end
 
+---A source that numbers its threads and never asks how many there are counts on the spec's team.
+---@param text string
+---@return "exact"|"bounded"
+local function team_of(text)
+  local is_named = {}
+  for _, token in ipairs(require("spec.external.lexer").tokens(text)) do
+    for name in (token.rest or token.text):gmatch("omp_[%w_]+") do
+      is_named[name] = true
+    end
+  end
+  return is_named.omp_get_thread_num and not is_named.omp_get_num_threads and "exact" or "bounded"
+end
+
 ---@param setting ExternalSetting
 ---@param config Config
 ---@return ExternalArtifact
@@ -183,7 +196,8 @@ function variants.artifact(setting, config)
     artifact.prelude, artifact.source = code.prelude or "", code.source
     artifact.entry = code.entries[1]
     artifact.shareable, artifact.openmp = code.prelude ~= nil, source.uses_openmp
-    artifact.sets_team = setting.program.description.threads and true or nil
+    artifact.team = setting.program.description.threads and source.uses_openmp
+      and team_of(source.text) or nil
   end
   return artifact
 end

@@ -37,6 +37,8 @@ skeleton.copy = [[
 #else
 #pragma GCC push_options
 #ifndef __CUDACC__
+#pragma GCC diagnostic ignored "-Wpragmas" /* flags that are not the optimiser's */
+#pragma GCC diagnostic ignored "-Wattributes"
 #pragma GCC optimize(@optimize@)
 #endif
 @target@#endif
@@ -60,7 +62,9 @@ static inline void @entry@(@parameters@)
 }
 ]]
 
-skeleton.call_in_bounded_team = [[
+skeleton.call_in_team = {}
+
+skeleton.call_in_team.bounded = [[
 static inline void @entry@(@parameters@)
 {
 #ifdef _OPENMP
@@ -74,7 +78,7 @@ static inline void @entry@(@parameters@)
 }
 ]]
 
-skeleton.call_in_exact_team = [[
+skeleton.call_in_team.exact = [[
 #include <stdio.h>
 static inline void @entry@(@parameters@)
 {
@@ -86,7 +90,8 @@ static inline void @entry@(@parameters@)
     omp_set_num_threads(@threads@);
 #endif
     if (hone_room < @threads@) {
-        fputs("@entry@ needs a team of @threads@ threads, and cannot have one here\n", stderr);
+        fputs("@entry@ needs a team of @threads@ threads, so OpenMP, outside a parallel region\n",
+              stderr);
         abort();
     }
     @entry@_own(@arguments@);

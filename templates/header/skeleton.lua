@@ -192,17 +192,23 @@ static inline @result@ @name@(@parameters@)
 }
 ]]
 
+-- <pthread.h> would take names such as `time` from the application.
 skeleton.fork_watch = [[
 #if defined(_OPENMP) && !defined(HONE_FORK_WATCH)
 #define HONE_FORK_WATCH
-#include <pthread.h>
-/* A forked child has none of OpenMP's threads, and libgomp would wait for them for ever. */
+/* A forked child has none of its parent's threads, and libgomp would wait for them for ever. */
 static int hone_is_forked;
-static void hone_note_fork(void) { hone_is_forked = 1; }
+#ifdef __linux__
+extern int hone_at_fork(void (*)(void), void (*)(void), void (*)(void)) __asm__("pthread_atfork");
+extern char hone_is_alone __asm__("__libc_single_threaded") __attribute__((weak));
+static int hone_had_threads;
+static void hone_before_fork(void) { hone_had_threads = !(&hone_is_alone && hone_is_alone); }
+static void hone_after_fork(void) { hone_is_forked |= hone_had_threads; }
 __attribute__((constructor)) static void hone_watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, hone_note_fork);
+    hone_at_fork(hone_before_fork, NULL, hone_after_fork);
 }
+#endif
 #endif
 ]]
 

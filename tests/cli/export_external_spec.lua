@@ -73,7 +73,7 @@ describe("an exported external kernel", function()
     export('tune = { NT = { 2 } }, threads = "NT"', "#include <omp.h>", [[
 #pragma omp parallel
 for (long i = omp_get_thread_num(); i < n; i += NT) y[i] = 2 * x[i];]])
-    assert.matches("Link with %-fopenmp", scratch:read "twice.h")
+    assert.matches("Compile and link with %-fopenmp", scratch:read "twice.h")
     succeeded(build("", "gcc", "-fopenmp"))
     succeeded(scratch:run({ "./a.out" }, { OMP_NUM_THREADS = "1" }))
     assert.matches("needs a team of 2", scratch:run({ "./a.out", "nested" }).stderr)
@@ -85,6 +85,16 @@ for (long i = omp_get_thread_num(); i < n; i += NT) y[i] = 2 * x[i];]])
 for (long i = 0; i < n; i++) y[i] = 2 * x[i] * omp_get_num_threads();]])
     succeeded(build("", "gcc", "-fopenmp"))
     succeeded(scratch:run({ "./a.out" }, { OMP_NUM_THREADS = "3" }))
+    succeeded(scratch:run { "./a.out", "nested" })
+  end)
+
+  it("runs in any team if it asks for the team's size", function()
+    need_two_threads()
+    export('tune = { NT = { 2 } }, threads = "NT", flags = { "-fno-common", "-UNDEBUG" }',
+      "#include <omp.h>", [[
+#pragma omp parallel
+for (long i = omp_get_thread_num(); i < n; i += omp_get_num_threads()) y[i] = 2 * x[i];]])
+    succeeded(build("", "gcc", "-fopenmp", "-Wall", "-Werror"))
     succeeded(scratch:run { "./a.out", "nested" })
   end)
 

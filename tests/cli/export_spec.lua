@@ -106,6 +106,12 @@ int main(void)
     assert.matches("k=7777", exported(scratch, "times.lua"))
     assert.not_matches("k=5555", exported(scratch, "times.lua"))
     assert.not_matches("k=7777", exported(scratch, "times.lua", "k=5555"))
+    assert_refused(2, "differ in k", "times.lua", "k=5555,7777", "-o", "-")
+    assert_refused(2, "differ in k", "times.lua", "+", "times.lua", "k=5555", "-o", "-")
+
+    scratch:write("text.lua", (text:gsub('"times"', '"text"'):gsub("k = ", 'mode = "a", k = ')))
+    tune(scratch, "text.lua", "mode=12")
+    assert.matches("mode=12", exported(scratch, "text.lua", "mode=12"))
 
     scratch:write("other.lua", (text:gsub("%* v.k", "+ v.k")))
     tune(scratch, "other.lua", "n=128")

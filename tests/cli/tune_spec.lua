@@ -119,11 +119,21 @@ describe("tune", function()
     end
     assert.equal("bytes", results[2].between.parameter)
     assert.is_true(#results[2].between.races > 0)
+    assert.matches('"tail":"turn"', encode(results[2].between.races[1].standings), 1, true)
     for _, race in ipairs(results[2].between.races) do
       assert.is_true(race.value > 200 and race.value < 4000 and race.value % 16 ~= 0)
       for _, config in ipairs(wanted) do
         assert.matches(encode(config), encode(race.standings), 1, true)
       end
+    end
+  end)
+
+  it("races nothing between two values of a parameter that is no size", function()
+    for _, word in ipairs { "mix=0,90", "offset=16,2048" } do
+      local results = system.scratch():json {
+        "tune", "copy", "bytes=256", word, "--device", "cpu", "--max-evals", "4",
+      }.results
+      assert.is_nil(results[2].between or results[2].crossover)
     end
   end)
 

@@ -42,8 +42,9 @@ static json_t *find_kernels(const json_t *options, struct error *error)
                 results_find(own, json_string_value(name), QUERY_CODE | QUERY_DEVICE, error);
             sound = results != NULL;
             if (sound)
-                json_array_append_new(kernels,
-                                      json_pack("{sO so}", "operand", name, "results", results));
+                json_array_append_new(kernels, json_pack("{sO sO so}", "operand", name, "words",
+                                                         json_object_get(own, "problem"), "results",
+                                                         results));
         }
         json_decref(names);
     }

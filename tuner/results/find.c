@@ -31,7 +31,8 @@ static json_t *call_filter(struct request *request, const char *kernel, const js
                            struct error *error)
 {
     return script_call(request->script, "filter",
-                       json_pack("{so* so}", "kernel", json_string_nocheck(kernel), "words",
+                       json_pack("{so* sO* so}", "kernel", json_string_nocheck(kernel), "spec",
+                                 json_object_get(request->spec, "handle"), "words",
                                  words ? json_deep_copy(words) : json_array()),
                        error);
 }

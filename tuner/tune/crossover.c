@@ -4,6 +4,7 @@
 #include "tuner/tune/invite.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_STEPS = 3, MOST_TEETH = 6, ROUNDING = 16, RAGGED = 5, MOST_RIVALS_EACH = 4 };
 static const double RUNNER_S = 0.005, CALLS_EACH = 40; /* a race gives each runner the longer */
@@ -25,7 +26,9 @@ static const char *grown_parameter(json_t *smaller, json_t *larger)
         if (grown || json_integer_value(value) <= field_integer(smaller, name)) return NULL;
         grown = name;
     }
-    return grown;
+    bool is_size = grown && field_integer(smaller, grown) > 0 && strcmp(grown, "mix") != 0 &&
+                   !text_starts_with(grown, "offset");
+    return is_size ? grown : NULL;
 }
 
 /* The best finalist that is a variant of hone's or a library's, and so can be in a header. */
@@ -212,7 +215,7 @@ bool crossover_find(struct study *study, const struct study *previous, struct er
         add_rivals(hunt.configs, study);
     }
     hunt.race_s = (double)json_array_size(hunt.configs) * fmax(RUNNER_S, CALLS_EACH * call_s);
-    double low = fmax(1, field_number(smaller, parameter));
+    double low = field_number(smaller, parameter);
     bool sound = (is_stepped ? comb : bisect)(&hunt, low, field_number(larger, parameter), error);
     if (json_array_size(hunt.races) > 0 && are_alike)
         json_object_set_new(study->verdict, "between",

@@ -113,7 +113,7 @@ describe("headers", function()
 #include "copy.h"
 #include <sys/wait.h>
 #include <unistd.h>
-static char from[1 << 20] = {7}, to[1 << 20];
+static char clock = 7, from[1 << 20] = {7}, to[1 << 20];
 int main(void)
 {
     int status = 1;
@@ -123,7 +123,7 @@ int main(void)
     if (fork() == 0) {
         alarm(20);
         hone_copy(to, from, sizeof to);
-        return to[0] != 7;
+        return to[0] != clock;
     }
     wait(&status);
     return status != 0;
