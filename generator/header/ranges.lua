@@ -43,12 +43,12 @@ local function boundary(below, above)
   return ranges.middle(below.size, above.size)
 end
 
----Each range runs on while some choice is as good as the best at all its points, which gives the
----fewest ranges.
----@param points Point[] by ascending size, at least one
----@return Range[]
-function ranges.merge(points)
-  local merged, totals = {}, points[1].losses
+---Each run goes on while some choice is as good as the best at all its points, which gives the
+---fewest runs.
+---@param points Point[]
+---@return {choice: string, first: integer}[]
+local function longest_runs(points)
+  local runs, first, totals = {}, 1, points[1].losses
   for position = 2, #points do
     local point, shared = points[position], {}
     for choice, total in pairs(totals) do
@@ -57,12 +57,33 @@ function ranges.merge(points)
     if next(shared) then
       totals = shared
     else
-      local limit = boundary(points[position - 1], point)
-      merged[#merged + 1] = { choice = cheapest(totals), limit = limit }
-      totals = point.losses
+      runs[#runs + 1] = { choice = cheapest(totals), first = first }
+      first, totals = position, point.losses
     end
   end
-  merged[#merged + 1] = { choice = cheapest(totals) }
+  runs[#runs + 1] = { choice = cheapest(totals), first = first }
+  return runs
+end
+
+---A run gives up its last points where the next one's choice is already the better: its own is
+---falling behind there, and would go on falling up to the boundary.
+---@param points Point[] by ascending size, at least one
+---@return Range[]
+function ranges.merge(points)
+  local runs, merged = longest_runs(points), {}
+  for position, run in ipairs(runs) do
+    local after = runs[position + 1]
+    local start = after and after.first
+    while after and start - 1 > run.first do
+      local losses = points[start - 1].losses
+      if (losses[after.choice] or math.huge) >= losses[run.choice] then
+        break
+      end
+      start = start - 1
+    end
+    merged[position] = { choice = run.choice }
+    merged[position].limit = after and boundary(points[start - 1], points[start])
+  end
   return merged
 end
 

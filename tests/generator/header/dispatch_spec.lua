@@ -129,7 +129,7 @@ describe("an exported function", function()
       result({ n = 100 }, { { 1 }, { 2, 1.005 } }),
       result({ n = 1600 }, { { 3 } },
         raced({ 400, { 3, 1 }, { 2, 1.02 }, { 1, 1.3 } }, { 200, { 2, 1 }, { 1, 1.2 }, { 3, 2 } })),
-    }, "AT(100), AT(799), AT(800)"))
+    }, "AT(100), AT(282), AT(283)"))
   end)
 
   it("gives the sizes between two to a variant that won only there", function()

@@ -32,6 +32,14 @@ describe("ranges", function()
     })
   end)
 
+  it("part where the later choice takes the lead, though the earlier is still good", function()
+    assert.same({ { choice = "a", limit = 200 }, { choice = "b" } }, ranges.merge {
+      { size = 100, losses = { a = 1 } },
+      { size = 400, losses = { a = 1.01, b = 1 } },
+      { size = 1600, losses = { b = 1 } },
+    })
+  end)
+
   it("give every tuned size a choice that is good there, in the fewest ranges", function()
     math.randomseed(7)
     for _ = 1, 300 do
