@@ -81,7 +81,7 @@ def repeated(torch, call, repeats, way):
     return graph.replay
 
 
-def race(torch, calls, array_bytes, way):
+def race(torch, calls, array_bytes, way=DEFAULT):
     repeats = max(1, min(MOST_CALLS, GIB // array_bytes))
     runs = {name: repeated(torch, call, repeats, way) for name, call in calls.items()}
     events = {name: [] for name in calls}
