@@ -58,14 +58,19 @@ end
 ---@return {schedule: ScheduleParameter[], artifact: fun(config: Config): table?}
 local function regenerator(result, spec, script)
   local problem = result.problem
-  local device = without(result.device, "name", "machine", "toolchain", "driver", "id", "bus_id",
-    "cpu") --[[@as Device]]
+  -- No code depends on a device's names and paths, so the generator is shown no such text.
+  local device = without(result.device) --[[@as Device]]
+  for name, fact in pairs(result.device) do
+    if not is_plain { [name] = fact } then
+      (device --[[@as table]])[name] = nil
+    end
+  end
   -- A built-in parses its own text parameters, such as a pattern.
   local unparsed = without(problem)
   for _, parameter in ipairs(spec and not script and spec.parameters or {}) do
     unparsed[parameter.name] = not parameter.text and problem[parameter.name] or nil
   end
-  assert(is_plain(unparsed) and is_plain(device))
+  assert(is_plain(unparsed))
   device.name, device.machine = "", ""
   if spec then
     local plan = sandbox.call(script, spec.plan, problem, device)

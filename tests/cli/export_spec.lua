@@ -156,6 +156,17 @@ int main(int argc, char **argv) { hone_twice(y, x, 65 - argc); return y[0] != 2;
     assert.matches("hone_twice has no variant", scratch:run({ "./a.out", "63" }).stderr)
   end)
 
+  it("takes a GPU's results from a merged copy", function()
+    for _, device in ipairs { "cuda:0", "hip:0" } do
+      succeeded(scratch:hone({ "tune", "scale", "n=1K", "--device", device, "--max-evals", "1" },
+        emulator.env()))
+    end
+    succeeded(scratch:hone { "db", "merge", scratch.db, "--db", "fleet.db" })
+    local text = exported(scratch, "scale", "--machine", "all", "--db", "fleet.db")
+    assert.matches("hone_scale_f32_cuda.*hone_scale_f32_hip", text)
+    assert.equal(exported(scratch, "scale", "--machine", "all"), text)
+  end)
+
   it("marks the GPU functions and macros of an emulated device, and hides them from C", function()
     local env = emulator.env()
     scratch:write("ones.cu", 'extern "C" __global__ void ones(int *y) { y[threadIdx.x] = 1; }')
