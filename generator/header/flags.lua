@@ -2,8 +2,6 @@
 local collections = require "generator.collections"
 local text = require "generator.header.text"
 
-local matches_any = collections.matches_any
-
 local flags = {}
 
 ---@alias Definition {name: string, body: string?} with no body, the macro is undefined
@@ -20,17 +18,26 @@ local FOR_GCC = {
   "^%-fwrapv", "^%-ftrapv$", "^%-fno%-strict%-", "^%-ffp%-contract=off$", "^%-frounding%-math$",
   "^%-fsignaling%-nans$", "^%-fno%-delete%-null",
 }
+local LIBM_HEADERS = { "<math%.h>", "<complex%.h>", "<fenv%.h>" }
+
+---@param list string[]
+---@param patterns string[]
+---@return string?
+local function first_matching(list, patterns)
+  local function matches(flag) return collections.matches_any(flag, patterns) end
+  return collections.filter(list, matches)[1]
+end
 
 ---@param list string[]
 ---@return string?
 function flags.first_unsayable(list)
-  return collections.filter(list, function(flag) return matches_any(flag, UNSAYABLE) end)[1]
+  return first_matching(list, UNSAYABLE)
 end
 
 ---@param list string[]
 ---@return boolean
 function flags.need_gcc(list)
-  return #collections.filter(list, function(flag) return matches_any(flag, FOR_GCC) end) > 0
+  return first_matching(list, FOR_GCC) ~= nil
 end
 
 ---@param list string[]
@@ -58,7 +65,7 @@ end
 ---@return string[]
 function flags.for_linker(artifact)
   local needed = collections.filter(artifact.flags, function(flag) return flag:find("^%-l.") end)
-  if matches_any(artifact.prelude or "", { "<math%.h>", "<complex%.h>", "<fenv%.h>" }) then
+  if collections.matches_any(artifact.prelude or "", LIBM_HEADERS) then
     table.insert(needed, "-lm")
   end
   if artifact.openmp and (artifact.source or ""):find("%f[%w_]omp_[%w_]+%s*%(") then

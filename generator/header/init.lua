@@ -27,7 +27,11 @@ local BACKENDS = {
 ---@field warnings string[]
 ---@field declarations string[]
 ---@field link_flags table<string, true>
----@field defaults Problem of the kernel being added, where they are known and no word names a value
+
+---@class Wanted
+---@field operand string
+---@field results StoredResult[] of one kernel
+---@field defaults Problem where they are known and no word names a value
 
 ---@param draft Draft
 ---@param export Export
@@ -46,10 +50,13 @@ local function add_function(draft, export)
     local macro = name:upper() .. "_TUNED_ON_WC"
     table.insert(constants, ("#define %s %d\n"):format(macro, behaved and 1 or 0))
   end
+  local needs_libm = outside.portable and outside.portable.libm
   for _, result in ipairs(export.results) do
-    draft.link_flags["-lm"] = draft.link_flags["-lm"] or result.finalists[1].artifact.libm or nil
+    needs_libm = needs_libm or result.finalists[1].artifact.libm
   end
-  draft.link_flags["-lm"] = draft.link_flags["-lm"] or (outside.portable or {}).libm or nil
+  if needs_libm then
+    draft.link_flags["-lm"] = true
+  end
   for _, flag in ipairs(outside.link_flags or {}) do
     draft.link_flags[flag] = true
   end
@@ -85,11 +92,12 @@ end
 
 ---@param draft Draft
 ---@param results StoredResult[] of one type on one back end
-local function add_generated(draft, results)
+---@param defaults Problem
+local function add_generated(draft, results, defaults)
   local definition = results[1].definition
   local outside = definition.interface or interface.of_kernel(definition, results[1].device.backend)
   local export = export_of(draft, outside, agreement.plainest(results, outside))
-  export.results = agreement.by_default(export.results, outside, draft.defaults, draft.warnings)
+  export.results = agreement.by_default(export.results, outside, defaults, draft.warnings)
   local conflict = agreement.conflict(export.results, outside)
   if conflict then
     error(("cannot write one %s: %s"):format(export.name, conflict), 0)
@@ -104,7 +112,8 @@ end
 ---@param draft Draft
 ---@param stem string
 ---@param results StoredResult[]
-local function add_external(draft, stem, results)
+---@param defaults Problem
+local function add_external(draft, stem, results, defaults)
   table.insert(draft.sections, macros.of_winners(stem, results))
   table.insert(draft.declarations, ("macros %s_*"):format(stem))
   local entry = { name = results[1].kernel, results = results }
@@ -116,7 +125,7 @@ local function add_external(draft, stem, results)
   end
   local outside, reason = external.callable(results)
   if outside then
-    results = agreement.by_default(results, outside, draft.defaults, draft.warnings)
+    results = agreement.by_default(results, outside, defaults, draft.warnings)
     reason = agreement.conflict(results, outside)
   end
   if reason or not outside then
@@ -147,8 +156,9 @@ local function pad_of(results)
 end
 
 ---@param draft Draft
----@param results StoredResult[] of one kernel
-local function add_kernel(draft, results)
+---@param wanted Wanted
+local function add_kernel(draft, wanted)
+  local results = wanted.results
   local stem = text.identifier(draft.prefix .. "_" .. results[1].kernel, "a kernel's name"):upper()
   local pad = stem .. "_PAD_BYTES"
   table.insert(draft.sections, text.fill(skeleton.pad, { macro = pad, bytes = pad_of(results) }))
@@ -159,9 +169,9 @@ local function add_kernel(draft, results)
   end)
   for _, group in ipairs(functions) do
     if group.results[1].definition.external then
-      add_external(draft, stem, group.results)
+      add_external(draft, stem, group.results, wanted.defaults)
     else
-      add_generated(draft, group.results)
+      add_generated(draft, group.results, wanted.defaults)
     end
   end
 end
@@ -175,8 +185,6 @@ end
 ---@field text string
 ---@field declarations string[] what it offers, a line each
 ---@field warnings string[]
-
----@alias Wanted {operand: string, results: StoredResult[], defaults: Problem}
 
 ---Adds to what one operand selected what another of the same name did.
 ---@param first Wanted
@@ -205,7 +213,7 @@ end
 function header.build(request, usable_results)
   local prefix = text.identifier(request.prefix or "hone", "--prefix"):gsub("(.)_$", "%1")
   local draft = { prefix = prefix, sections = {}, entries = {}, warnings = {}, link_flags = {} }
-  draft.declarations, draft.defaults = {}, {}
+  draft.declarations = {}
   local is_warned, in_order, by_name = {}, {}, {}
   local function warn(result, message)
     local warning = ("%s on %s: %s"):format(result.kernel, result.machine, message)
@@ -229,8 +237,7 @@ function header.build(request, usable_results)
     end
   end
   for _, wanted in ipairs(in_order) do
-    draft.defaults = wanted.defaults
-    add_kernel(draft, wanted.results)
+    add_kernel(draft, wanted)
   end
 
   local sections = table.concat(draft.sections, "\n")
