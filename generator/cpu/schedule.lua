@@ -2,6 +2,7 @@
 -- are worth searching at this size. docs/kernels.md says what each does.
 local Graph = require "generator.trace.graph"
 local Space = require "generator.space"
+local collections = require "generator.collections"
 local element = require "generator.element"
 local memory = require "generator.cpu.memory"
 local reduce = require "generator.cpu.reduce"
@@ -214,8 +215,9 @@ local function add_edges(space, situation)
   tails[#tails + 1] = laps and "turn" or nil
   tails[#tails + 1] = "scalar"
   -- A scalar tail wins where there is little to do, and is slow at the sizes in between.
-  local tried = situation.level > 1 and 1 or #tails - (laps and not is_short and 2 or 1)
-  space:add("tail", tails, { table.unpack(tails, 1, tried) },
+  local is_in_l1 = situation.level == 1
+  local is_tried = { overlap = true, masked = is_in_l1, turn = is_in_l1 and is_short }
+  space:add("tail", tails, collections.filter(tails, function(tail) return is_tried[tail] end),
     "how the elements outside whole vectors are done")
   if maskable then
     space:require('tail ~= "masked" or %s', maskable)
