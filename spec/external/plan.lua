@@ -115,6 +115,7 @@ end
 ---@field reference? Source
 ---@field flags string[] with absolute paths, and still with ${NAME}
 ---@field makers table<Backend, Maker> filled on first use
+---@field team? "exact"|"bounded" filled on first use
 ---@field is_audited? boolean as far as no problem matters
 
 ---@param description ExternalSpec

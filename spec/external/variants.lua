@@ -190,14 +190,17 @@ function variants.artifact(setting, config)
   local artifact = launch --[[@as ExternalArtifact]]
   artifact.external, artifact.backend, artifact.config = true, setting.device.backend, config
   artifact.macros, artifact.flags, artifact.kernel = values, build.flags, build.entry
-  local source = setting.program.source
+  local program = setting.program
+  local source = program.source
   if artifact.backend == "cpu" and source.whole then
     local code = code_of(setting, build, "static __attribute__((unused)) ")
     artifact.prelude, artifact.source = code.prelude or "", code.source
     artifact.entry = code.entries[1]
     artifact.shareable, artifact.openmp = code.prelude ~= nil, source.uses_openmp
-    artifact.team = setting.program.description.threads and source.uses_openmp
-      and team_of(source.text) or nil
+    if program.description.threads and source.uses_openmp then
+      program.team = program.team or team_of(source.text)
+      artifact.team = program.team
+    end
   end
   return artifact
 end
