@@ -1,13 +1,13 @@
 /* `hone roofline`: a row for each intensity and a group of columns for each type, as in mixbench.
  */
 #include "tuner/roofline.h"
-#include "tuner/results/json.h"
 
 #include "base/field.h"
 #include "base/memory.h"
 #include "db/result.h"
 #include "tuner/command.h"
 #include "tuner/format.h"
+#include "tuner/results/json.h"
 #include "tuner/table.h"
 #include "tuner/tune/run.h"
 

@@ -44,7 +44,8 @@ bool invite_rivals(struct study *study, const struct study *previous, struct err
     }
     invite_winners(study, standing, study->space);
     if (previous) invite_winners(study, previous->verdict, study->space);
-    if (invite_all_rounder(study)) invite(study, invite_all_rounder(study), study->space);
+    json_t *all_rounder = invite_all_rounder(study);
+    if (all_rounder) invite(study, all_rounder, study->space);
     json_decref(standing);
     return true;
 }
