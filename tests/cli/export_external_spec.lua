@@ -1,5 +1,8 @@
 -- The function that a header makes of a user's C source must do what was verified.
+local collections = require "generator.collections"
 local system = require "tests.support.system"
+
+local succeeded = system.succeeded
 
 local SPEC = [[
 return hone.external {
@@ -42,11 +45,6 @@ describe("an exported external kernel", function()
     scratch = system.scratch()
   end)
 
-  local function succeeded(result)
-    assert.equal(0, result.status, result.stdout .. result.stderr)
-    return result
-  end
-
   -- Gives the export's messages.
   local function export(fields, includes, body)
     scratch:write("twice.lua", SPEC:format(fields))
@@ -63,7 +61,7 @@ describe("an exported external kernel", function()
   end
 
   local function need_two_threads()
-    if scratch:json { "devices" }.devices[1].threads < 2 then
+    if system.this_cpu().threads < 2 then
       system.skip "needs two CPUs"
     end
   end
@@ -117,8 +115,7 @@ for (long i = omp_get_thread_num(); i < n; i += omp_get_num_threads()) y[i] = 2 
   end)
 
   it("takes the path that was tuned where its source asks for an instruction set", function()
-    if not require("generator.collections").holds(scratch:json { "devices" }.devices[1].isas,
-      "avx2") then
+    if not collections.holds(system.this_cpu().isas, "avx2") then
       system.skip "needs AVX2"
     end
     export("tune = { A = { 1 } }", "", [[

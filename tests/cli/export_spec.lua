@@ -3,10 +3,7 @@ local lfs = require "lfs"
 local records = require "tests.support.records"
 local system = require "tests.support.system"
 
-local function succeeded(result)
-  assert.equal(0, result.status, result.stdout .. result.stderr)
-  return result
-end
+local succeeded = system.succeeded
 
 local function tune(scratch, ...)
   succeeded(scratch:hone { "tune", "--device", "cpu", "--max-evals", "2", ... })

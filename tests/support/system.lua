@@ -60,6 +60,12 @@ function system.output(words, options)
   return result.stdout
 end
 
+-- Gives back the result of a run, which must have succeeded.
+function system.succeeded(result)
+  require "luassert".equal(0, result.status, result.stdout .. result.stderr)
+  return result
+end
+
 local Scratch = {}
 Scratch.__index = Scratch
 
